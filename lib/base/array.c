@@ -1,0 +1,77 @@
+#include "base/array.h"
+
+#include "base/memory.h"
+
+struct keyed {
+	double key;
+	size_t index;
+};
+
+double
+total(const double *values, size_t count)
+{
+	double sum = 0;
+
+	for (size_t i = 0; i < count; i++)
+		sum += values[i];
+	return sum;
+}
+
+double
+normalise(double *values, size_t count)
+{
+	const double sum = total(values, count);
+
+	for (size_t i = 0; sum != 0 && i < count; i++)
+		values[i] /= sum;
+	return sum;
+}
+
+size_t
+largest(const double *values, size_t count)
+{
+	size_t best = 0;
+
+	for (size_t i = 1; i < count; i++)
+		if (values[i] > values[best])
+			best = i;
+	return best;
+}
+
+static int
+by_value(const void *left, const void *right)
+{
+	const double *a = left, *b = right;
+
+	return (*a > *b) - (*a < *b);
+}
+
+void
+sort(double *values, size_t count)
+{
+	qsort(values, count, sizeof *values, by_value);
+}
+
+static int
+by_key(const void *left, const void *right)
+{
+	const struct keyed *a = left, *b = right;
+	const int order = by_value(&a->key, &b->key);
+
+	return order ? order : (a->index > b->index) - (a->index < b->index);
+}
+
+size_t *
+ranking(const double *keys, size_t count)
+{
+	struct keyed *pairs = NEW(struct keyed, count);
+	size_t *order = NEW(size_t, count);
+
+	for (size_t i = 0; i < count; i++)
+		pairs[i] = (struct keyed){keys[i], i};
+	qsort(pairs, count, sizeof *pairs, by_key);
+	for (size_t i = 0; i < count; i++)
+		order[i] = pairs[i].index;
+	free(pairs);
+	return order;
+}

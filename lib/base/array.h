@@ -1,0 +1,17 @@
+/* Sums, shares and orders of arrays of doubles. */
+#pragma once
+
+#include <stddef.h>
+
+double total(const double *values, size_t count);
+
+/* Scales values to sum to 1, unless they sum to 0.  Returns the sum they had. */
+double normalise(double *values, size_t count);
+
+/* The index of the largest value, the lowest on a tie. */
+size_t largest(const double *values, size_t count);
+
+void sort(double *values, size_t count);
+
+/* A new array of the indices of keys, smallest key first; equal keys keep their order. */
+size_t *ranking(const double *keys, size_t count);

@@ -1,0 +1,175 @@
+#include "base/options.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/message.h"
+#include "base/parallel.h"
+
+enum { MAX_FLAGS = 40, SHOW_VERSION = 2 * LONG_ONLY };
+
+static const struct flag common[] = {
+    {'j', "jobs", "N", "use at most N threads (default: the cores available)"},
+    {'q', "quiet", NULL, "print no notices"},
+    {'h', "help", NULL, "print this help"},
+    {SHOW_VERSION, "version", NULL, "print the version"},
+    {0},
+};
+
+static const struct flag *flags[MAX_FLAGS], *current;
+static struct option longs[MAX_FLAGS];
+static char letters[2 * MAX_FLAGS] = ":";
+static size_t known;
+
+static void
+enrol(const struct flag *flag)
+{
+	for (; flag->key; flag++, known++) {
+		flags[known] = flag;
+		longs[known] = (struct option){flag->name, flag->value != NULL, NULL, flag->key};
+		if (flag->key < LONG_ONLY)
+			sprintf(strchr(letters, 0), "%c%s", flag->key, flag->value ? ":" : "");
+	}
+}
+
+static void
+help(const struct command *command)
+{
+	printf("usage: %s [OPTION...] %s\n%s\n\n", program, command->operands, command->purpose);
+	for (size_t i = 0; i < known; i++) {
+		const struct flag *flag = flags[i];
+		int width = flag->key < LONG_ONLY ? printf("  -%c, ", flag->key) : printf("      ");
+
+		width += printf("--%s %s", flag->name, flag->value ? flag->value : "");
+		printf("%*s%s\n", MAX(26 - width, 1), "", flag->help);
+	}
+	if (command->more)
+		printf("\n%s\n", command->more);
+	printf("\nexample: %s\n", command->example);
+}
+
+int
+option_next(const struct command *command, int argc, char *argv[])
+{
+	if (!known) {
+		program = command->name;
+		enrol(command->flags);
+		enrol(common);
+	}
+	for (int key; (key = getopt_long(argc, argv, letters, longs, NULL)) != -1;) {
+		for (size_t i = 0; i < known; i++)
+			if (flags[i]->key == key)
+				current = flags[i];
+		switch (key) {
+		case ':':
+			misuse("%s needs a value", argv[optind - 1]);
+		case '?':
+			if (optopt > 0 && optopt < LONG_ONLY && !strchr(letters, optopt))
+				misuse("unknown option -%c", optopt);
+			misuse("unknown option %s", argv[optind - 1]);
+		case 'j':
+			jobs = option_count(1, 4096);
+			break;
+		case 'q':
+			quiet = true;
+			break;
+		case 'h':
+		case SHOW_VERSION:
+			if (key == 'h')
+				help(command);
+			else
+				printf("%s (thsom) %s\n", program, VERSION);
+			if (fflush(stdout))
+				fail("standard output:");
+			exit(EXIT_SUCCESS);
+		default:
+			return key;
+		}
+	}
+	return 0;
+}
+
+const char *
+option_name(void)
+{
+	return current->name;
+}
+
+const char *
+option_text(void)
+{
+	return optarg;
+}
+
+static _Noreturn void
+refuse(const char *text, const char *expected)
+{
+	if (current->key < LONG_ONLY)
+		misuse("-%c/--%s: expected %s, not \"%s\"", current->key, current->name, expected,
+		       text);
+	misuse("--%s: expected %s, not \"%s\"", current->name, expected, text);
+}
+
+void
+option_refuse(const char *expected)
+{
+	refuse(optarg, expected);
+}
+
+static double
+in_range(double least, double most, bool whole)
+{
+	char *end, expected[96];
+	const double value = strtod(optarg, &end);
+
+	if (end != optarg && !*end && isfinite(value) && value >= least && value <= most &&
+	    (!whole || value == floor(value)))
+		return value;
+	snprintf(expected, sizeof expected,
+	         isinf(least)  ? "a %snumber"
+	         : most > 1e15 ? "a %snumber of at least %.15g"
+	                       : "a %snumber from %.15g to %.15g",
+	         whole ? "whole " : "", least, most);
+	option_refuse(expected);
+}
+
+size_t
+option_count(size_t least, size_t most)
+{
+	return (size_t)in_range((double)least, fmin((double)most, 1e18), true);
+}
+
+double
+option_real(double least, double most)
+{
+	return in_range(least, most, false);
+}
+
+uint64_t
+option_seed(void)
+{
+	errno = 0;
+	const uint64_t seed = strtoull(optarg, NULL, 10);
+	if (errno || !*optarg || optarg[strspn(optarg, "0123456789")])
+		option_refuse("a whole number from 0 to 2^64-1");
+	return seed;
+}
+
+size_t
+option_choice(const char *word, const char *const *choices)
+{
+	char expected[512] = "one of";
+
+	for (size_t i = 0; choices[i]; i++) {
+		if (!strcmp(word, choices[i]))
+			return i;
+		const size_t used = strlen(expected);
+		snprintf(expected + used, sizeof expected - used, "%s %s", i ? "," : "",
+		         choices[i]);
+	}
+	refuse(word, expected);
+}

@@ -1,0 +1,19 @@
+/* Rows of numbers in time order: what the reader yields and the kernels take. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum mark {
+	ROW_OPENS = 1,  /* the first row of a sequence */
+	ROW_FILE = 2,   /* and of a file */
+	ROW_CUT = 4,    /* inside a sequence, but the row before it is not at hand */
+	ROW_MARGIN = 8, /* context for its neighbours: not to be counted */
+	ROW_BREAK = ROW_OPENS | ROW_CUT,
+};
+
+struct rows {
+	size_t count, d;
+	double *x;     /* count x d; NaN is a missing value */
+	uint8_t *mark; /* a set of enum mark for each row */
+};

@@ -1,0 +1,20 @@
+# Loaded by every test file.  `make test` puts the programs under test first on PATH.
+
+bats_require_minimum_version 1.5.0
+
+export CHAINS=$BATS_TEST_DIRNAME/chains
+
+setup() {
+	set -o pipefail
+	cd "$BATS_TEST_TMPDIR" || return
+}
+
+# lines_of 'a b / c d' prints two lines.
+lines_of() {
+	printf '%s\n' "$1" | tr / '\n' | sed 's/^ *//; s/ *$//'
+}
+
+# near TOLERANCE 'a b / c d' passes if standard input holds that matrix.
+near() {
+	matfmt --diff <(lines_of "$2") --tol "$1"
+}
