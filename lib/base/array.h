@@ -15,3 +15,13 @@ void sort(double *values, size_t count);
 
 /* A new array of the indices of keys, smallest key first; equal keys keep their order. */
 size_t *ranking(const double *keys, size_t count);
+
+static inline double
+dot(const double *a, const double *b, size_t count)
+{
+	double sum = 0;
+
+	for (size_t i = 0; i < count; i++)
+		sum += a[i] * b[i];
+	return sum;
+}

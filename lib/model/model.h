@@ -79,6 +79,9 @@ model_moments(const struct model *model)
  */
 void model_derive(struct model *model);
 
+/* Just the step from counts and variances to the chain. */
+void model_derive_chain(struct model *model);
+
 /* Says which states were seen but never left, and so have the shares of visits as their row. */
 void model_notice_dead_ends(const struct model *model);
 

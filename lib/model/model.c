@@ -1,0 +1,145 @@
+#include "model/model.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/message.h"
+
+struct model *
+model_new(size_t n, size_t d, enum spread spread)
+{
+	struct model *m = NEW(struct model, 1);
+
+	*m = (struct model){.spread = spread, .n = n, .d = d, .lag = 1, .columns.count = d};
+	m->W = NEW(double, n *d);
+	m->M = NEW(double, n *n);
+	m->counts = NEW(double, n *n);
+	m->visits = NEW(double, n);
+	m->starts = NEW(double, n);
+	m->variance = NEW(double, n *model_moments(m));
+	m->absent = NEW(double, n *d);
+	m->origin = NEW(double, d);
+	m->scale = NEW(double, d);
+	m->floor = NEW(double, d);
+	m->grid = (struct grid){.axes = 1, .size = {n}};
+	m->cell = NEW(size_t, n);
+	m->recent = NEW(double, RECENT *d);
+	m->A = NEW(double, n *n);
+	m->I = NEW(double, n);
+	m->noise = NEW(double, n *d);
+	m->covariance = spread == SPREAD_FULL ? NEW(double, n *d *d) : NULL;
+	for (size_t j = 0; j < d; j++)
+		m->scale[j] = 1;
+	for (size_t i = 0; i < n; i++)
+		m->cell[i] = i;
+	return m;
+}
+
+/* A new matrix of the chosen rows. */
+static void *
+pick(const void *matrix, size_t row_size, const size_t *from, size_t n)
+{
+	char *picked = matrix ? allocate(n, row_size) : NULL;
+
+	for (size_t i = 0; picked && i < n; i++)
+		memcpy(picked + i * row_size,
+		       (const char *)matrix + (from ? from[i] : i) * row_size, row_size);
+	return picked;
+}
+
+/* And of the same columns. */
+static double *
+pick_square(const double *matrix, size_t size, const size_t *from, size_t n)
+{
+	double *picked = NEW(double, n *n);
+
+	for (size_t i = 0; i < n; i++)
+		for (size_t k = 0; k < n; k++)
+			picked[i * n + k] =
+			    from ? matrix[from[i] * size + from[k]] : matrix[i * size + k];
+	return picked;
+}
+
+struct model *
+model_select(const struct model *old, const size_t *from, size_t n)
+{
+	struct model *m = COPY(old, 1);
+	const size_t vector = m->d * sizeof(double), moments = model_moments(m) * sizeof(double);
+
+	m->n = n;
+	m->columns = columns_copy(&old->columns);
+	m->names = pick(old->names, sizeof(char *), from, n);
+	for (size_t i = 0; m->names && i < n; i++)
+		m->names[i] = string_of(m->names[i], strlen(m->names[i]));
+	m->W = pick(old->W, vector, from, n);
+	m->M = pick_square(old->M, old->n, from, n);
+	m->counts = pick_square(old->counts, old->n, from, n);
+	m->visits = pick(old->visits, sizeof(double), from, n);
+	m->starts = pick(old->starts, sizeof(double), from, n);
+	m->variance = pick(old->variance, moments, from, n);
+	m->absent = pick(old->absent, vector, from, n);
+	m->origin = COPY(old->origin, m->d);
+	m->scale = COPY(old->scale, m->d);
+	m->floor = COPY(old->floor, m->d);
+	m->cell = pick(old->cell, sizeof(size_t), from, n);
+	m->recent = COPY(old->recent, RECENT * m->d);
+	m->A = pick_square(old->A, old->n, from, n);
+	m->I = pick(old->I, sizeof(double), from, n);
+	m->noise = pick(old->noise, vector, from, n);
+	m->covariance = pick(old->covariance, moments, from, n);
+	return m;
+}
+
+void
+model_free(struct model *m)
+{
+	if (!m)
+		return;
+	void *const arrays[] = {m->W,        m->M,         m->counts, m->visits, m->starts,
+	                        m->variance, m->absent,    m->origin, m->scale,  m->floor,
+	                        m->cell,     m->recent,    m->A,      m->I,      m->noise,
+	                        m->names,    m->covariance};
+
+	for (size_t i = 0; m->names && i < m->n; i++)
+		free(m->names[i]);
+	for (size_t i = 0; i < COUNT(arrays); i++)
+		free(arrays[i]);
+	columns_free(&m->columns);
+	free(m);
+}
+
+/* The significant digits that resolve a value: to three of its deviation, or of the floor. */
+static double
+digits_needed(double value, double noise, double floor)
+{
+	return ceil(log10(fabs(value) / (noise > 0 ? noise : floor))) + 3;
+}
+
+struct digits *
+model_digits(const struct model *m, struct digits digits)
+{
+	struct digits *each = NEW(struct digits, m->d);
+
+	for (size_t j = 0; j < m->d; j++) {
+		double needed = digits.significant;
+
+		for (size_t i = j; i < m->n * m->d; i += m->d)
+			needed = fmax(needed, digits_needed(m->W[i], m->noise[i], m->floor[j]));
+		each[j] = digits;
+		each[j].significant = (int)fmin(needed, 17);
+	}
+	return each;
+}
+
+size_t
+model_state(const struct model *m, const char *word)
+{
+	for (size_t i = 0; m->names && i < m->n; i++)
+		if (!strcmp(word, m->names[i]))
+			return i;
+	const size_t state = strtoul(word, NULL, 10);
+	if (!*word || word[strspn(word, "0123456789")] || state >= m->n)
+		misuse("no state \"%s\": the states are numbered 0 to %zu", word, m->n - 1);
+	return state;
+}
