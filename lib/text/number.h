@@ -1,9 +1,13 @@
 /* Numbers to and from text: the results of strtod and printf, without calling them as a rule. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "base/limits.h"
+
+/* Whether the whole text is a finite decimal number, with `point` as its decimal mark. */
+bool number_parse(const char *text, size_t length, char point, double *value);
 
 /* Room for any number printed below.  The printers may scribble on all of it. */
 enum { NUMBER_ROOM = 320 + MAX_DIGITS };

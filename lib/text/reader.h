@@ -1,4 +1,4 @@
-/* The one reader: files as people save them, to batches of rows.  See thsom-formats(5). */
+/* The one reader: files as people save them, to batches of rows.  See thsom-sequence(5). */
 #pragma once
 
 #include <stdbool.h>
