@@ -1,4 +1,4 @@
-/* Chains and models as block files.  See thsom-formats(5). */
+/* Chains and models as block files.  See thsom-chain(5). */
 #pragma once
 
 #include "model/model.h"
@@ -18,3 +18,9 @@ struct model *model_read_weights(const char *path, bool *bare);
 /* Write to standard output. */
 void model_write(const struct model *model);
 void chain_write(const struct model *model, struct digits digits);
+
+/*
+ * A copy of `rows` distributions over n states that will read back when printed to these digits.
+ * Where plain rounding would take a sum too far from 1, the nearest calls go the other way.
+ */
+double *distributions_rounded(const double *p, size_t rows, size_t n, struct digits digits);

@@ -1,0 +1,245 @@
+/* Chains: as people write them, and as we print them. */
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/array.h"
+#include "base/cholesky.h"
+#include "base/message.h"
+#include "model/contents.h"
+#include "model/file.h"
+
+#define SLACK (0.02 + 1e-9) /* how far from 1 a rounded row may sum */
+#define WIDEST 1e150        /* the noise whose square is still a number */
+
+/* Takes rows of n probabilities, and rescales each. */
+static void
+take_distributions(double *to, struct matrix *from, size_t rows, size_t n)
+{
+	matrix_expect(from, rows, n);
+	memcpy(to, from->x, rows * n * sizeof *to);
+	for (size_t i = 0; i < rows; i++) {
+		const double sum = normalise(to + i * n, n);
+
+		if (fabs(sum - 1) > SLACK)
+			fail("%s:%zu: %s%s sums to %g, not 1", from->block->file, from->line[i],
+			     rows > 1 ? "this row of " : "", from->block->name, sum);
+	}
+	matrix_free(from);
+}
+
+/* A model of n states, with their vectors. */
+static struct model *
+with_vectors(const struct block *block, size_t n, const struct block *covariance)
+{
+	struct matrix S = {0};
+
+	if (block->heading)
+		S = matrix_read(block, -DBL_MAX, DBL_MAX);
+	const size_t d = !S.x || (n > 1 && S.rows == 1 && S.columns == n) ? 1 : S.columns;
+	if (S.x) {
+		matrix_limit(&S, n, d);
+		matrix_expect(&S, n, d);
+	}
+	if (covariance->heading && covariance->text.length < n * d * d)
+		fail("%s:%zu: covariance must have %zu rows of %zu", block->file,
+		     covariance->heading, n * d, d);
+
+	struct model *m = model_new(n, d, covariance->heading ? SPREAD_FULL : SPREAD_DIAG);
+	for (size_t i = 0; i < n * d; i++)
+		m->W[i] = S.x ? S.x[i] : (double)i;
+	if (S.columns == d) {
+		m->columns.name = S.header.name;
+		S.header.name = NULL;
+	}
+	matrix_free(&S);
+	return m;
+}
+
+static void
+read_noise(struct model *m, const struct block *block)
+{
+	struct matrix noise = matrix_read(block, 0, WIDEST);
+
+	if (m->d == 1 && noise.rows == 1 && noise.columns == m->n) { /* a row, as S may be */
+		noise.rows = m->n;
+		noise.columns = 1;
+	}
+	if ((noise.rows != 1 && noise.rows != m->n) ||
+	    (noise.columns != 1 && noise.columns != m->d))
+		fail("%s:%zu: noise has %zu row%s of %zu; expected one number, one row of %zu, or "
+		     "%zu such rows",
+		     block->file, block->line, noise.rows, plural((double)noise.rows),
+		     noise.columns, m->d, m->n);
+	if (noise.rows == m->d && noise.columns < m->d)
+		fail("%s:%zu: noise could be per state or per column; give one row of %zu, or %zu "
+		     "such rows",
+		     block->file, block->line, m->d, m->n);
+	for (size_t i = 0; i < m->n; i++)
+		for (size_t j = 0; j < m->d; j++)
+			m->noise[i * m->d + j] =
+			    noise.x[i % noise.rows * noise.columns + j % noise.columns];
+	matrix_free(&noise);
+}
+
+static void
+read_covariance(struct model *m, const struct block *block)
+{
+	struct matrix covariance = matrix_read(block, m->d == 1 ? 0 : -DBL_MAX, DBL_MAX);
+
+	matrix_expect(&covariance, m->n * m->d, m->d);
+	matrix_expect_covariances(&covariance);
+	memcpy(m->covariance, covariance.x, m->n * m->d * m->d * sizeof(double));
+	matrix_free(&covariance);
+}
+
+/* A symbol's vector is its number.  Names beside real vectors are only the writer's labels. */
+static void
+settle_names(struct model *m, const struct block *block)
+{
+	const bool symbols = m->d == 1 && !m->covariance && total(m->noise, m->n) == 0;
+
+	for (size_t i = 0; i < m->n; i++)
+		if (symbols)
+			m->W[i] = (double)i;
+		else
+			free(m->names[i]);
+	if (symbols)
+		return;
+	notice(
+	    "%s:%zu: names are for chains of symbols; these states have vectors, and go by number",
+	    block->file, block->heading);
+	free(m->names);
+	m->names = NULL;
+}
+
+struct model *
+chain_from(const struct blocks *blocks)
+{
+	const struct block *block = blocks->block;
+	struct matrix A =
+	    matrix_read(&block[block[BLOCK_BARE].rows ? BLOCK_BARE : BLOCK_A], 0, DBL_MAX);
+	const size_t n = A.rows;
+
+	matrix_limit(&A, MAX(n, A.columns), 1);
+	if (A.columns != n)
+		fail("%s:%zu: A must be square, but has %zu row%s of %zu", block->file, A.line[0],
+		     n, plural((double)n), A.columns);
+	if (block[BLOCK_NOISE].heading && block[BLOCK_COVARIANCE].heading)
+		fail("%s:%zu: a chain has noise or covariance, not both", block->file,
+		     block[BLOCK_COVARIANCE].heading);
+
+	struct model *m = with_vectors(&block[BLOCK_S], n, &block[BLOCK_COVARIANCE]);
+	m->rule = RULE_NONE;
+	take_distributions(m->A, &A, n, n);
+	for (size_t i = 0; i < n; i++)
+		m->I[i] = 1 / (double)n;
+	if (block[BLOCK_I].heading) {
+		struct matrix I = matrix_read(&block[BLOCK_I], 0, DBL_MAX);
+
+		take_distributions(m->I, &I, 1, n);
+	}
+	if (block[BLOCK_NOISE].heading)
+		read_noise(m, &block[BLOCK_NOISE]);
+	if (m->covariance)
+		read_covariance(m, &block[BLOCK_COVARIANCE]);
+	labels_read(m, blocks);
+	if (m->names)
+		settle_names(m, &block[BLOCK_NAMES]);
+	model_derive(m);
+	return m;
+}
+
+static double
+as_printed(double value, struct digits digits)
+{
+	char text[NUMBER_ROOM + 1];
+
+	*number_print(text, value, digits) = 0;
+	return strtod(text, NULL);
+}
+
+/* The method of the largest remainder. */
+static void
+round_to_one(double *p, size_t n, struct digits digits)
+{
+	const double unit = pow(10, -digits.decimals);
+	double *lost = NEW(double, n);
+
+	for (size_t i = 0; i < n; i++) {
+		const double rounded = as_printed(p[i], digits);
+
+		lost[i] = p[i] - rounded;
+		p[i] = rounded;
+	}
+	const double lack = 1 - total(p, n);
+	if (fabs(lack) > SLACK) {
+		size_t *order = ranking(lost, n);
+
+		for (size_t k = 0; k < n && (double)k + 0.5 < fabs(lack) / unit; k++) {
+			double *entry = &p[order[lack > 0 ? n - 1 - k : k]];
+
+			*entry = fmax(*entry + copysign(unit, lack), 0);
+		}
+		free(order);
+	}
+	free(lost);
+}
+
+double *
+distributions_rounded(const double *p, size_t rows, size_t n, struct digits digits)
+{
+	const bool at_risk =
+	    digits.decimals >= 0 && (double)n * pow(10, -digits.decimals) / 2 > SLACK;
+	double *rounded = COPY(p, rows * n);
+
+	for (size_t i = 0; at_risk && i < rows; i++)
+		round_to_one(rounded + i * n, n, digits);
+	return rounded;
+}
+
+static void
+write_distributions(enum block_name name, const double *p, size_t rows, size_t n,
+                    struct digits digits)
+{
+	double *rounded = distributions_rounded(p, rows, n, digits);
+
+	block_write(name, rounded, rows, n, &digits, 1);
+	free(rounded);
+}
+
+/* Rounding can leave a matrix that is no covariance; it is then printed in full. */
+static struct digits
+covariance_digits(const struct model *m, struct digits digits)
+{
+	const size_t size = m->d * m->d;
+	double *printed = NEW(double, size);
+	bool valid = true;
+
+	for (size_t i = 0; valid && i < m->n; i++) {
+		for (size_t k = 0; k < size; k++)
+			printed[k] = as_printed(m->covariance[i * size + k], digits);
+		valid = cholesky(printed, m->d);
+	}
+	free(printed);
+	return valid ? digits : EXACT_DIGITS;
+}
+
+void
+chain_write(const struct model *m, struct digits digits)
+{
+	struct digits *resolving = model_digits(m, digits);
+
+	column_names_write(m);
+	block_write(BLOCK_S, m->W, m->n, m->d, resolving, m->d);
+	write_distributions(BLOCK_A, m->A, m->n, m->n, digits);
+	write_distributions(BLOCK_I, m->I, 1, m->n, digits);
+	if (m->covariance) {
+		digits = covariance_digits(m, digits);
+		block_write(BLOCK_COVARIANCE, m->covariance, m->n * m->d, m->d, &digits, 1);
+	} else {
+		block_write(BLOCK_NOISE, m->noise, m->n, m->d, &digits, 1);
+	}
+	labels_write(m);
+	free(resolving);
+}

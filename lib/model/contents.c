@@ -1,0 +1,255 @@
+#include "model/contents.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/cholesky.h"
+#include "base/message.h"
+#include "text/fields.h"
+#include "text/quote.h"
+
+#define ASYMMETRY 1e-4 /* that rounding may leave, as a correlation */
+
+static void
+take_rows(struct matrix *m, const struct reader *reader, const struct rows *rows)
+{
+	m->columns = rows->d;
+	RESIZE(m->x, (m->rows + rows->count) * rows->d);
+	memcpy(m->x + m->rows * rows->d, rows->x, rows->count * rows->d * sizeof *m->x);
+	for (size_t i = 0; i < rows->count; i++)
+		m->line[m->rows++] = reader_line(reader, i);
+}
+
+static void
+check_range(const struct matrix *m, double least, double most)
+{
+	for (size_t i = 0; i < m->rows * m->columns; i++)
+		if (!(m->x[i] >= least && m->x[i] <= most))
+			fail("%s:%zu: entry %zu of this row of %s is %s: %g", m->block->file,
+			     m->line[i / m->columns], i % m->columns + 1, m->block->name,
+			     isnan(m->x[i])              ? "missing or not a number"
+			     : m->x[i] > most            ? "too large"
+			     : m->x[i] < 0 && least >= 0 ? "negative"
+			                                 : "too small",
+			     m->x[i]);
+}
+
+struct matrix
+matrix_read(const struct block *block, double least, double most)
+{
+	if (!block->rows && block->heading)
+		fail("%s:%zu: block %s is empty", block->file, block->heading, block->name);
+	if (!block->rows)
+		fail("%s: block %s is missing", block->file, block->name);
+
+	const struct reading how = {.join = true};
+	struct matrix m = {.block = block, .line = NEW(size_t, block->rows)};
+	struct reader *reader =
+	    reader_open_text(block->file, block->line, block->text.bytes, block->text.length, &how);
+
+	for (struct batch batch; reader_next(reader, &batch);)
+		if (batch.rows.count)
+			take_rows(&m, reader, &batch.rows);
+	if (!m.rows)
+		fail("%s:%zu: %s has no numbers", block->file, block->line, block->name);
+	m.header = columns_copy(reader_columns(reader));
+	/* Row names may go; any other column of text is a slip that would change the shape. */
+	if (m.header.fields > m.columns + (m.rows > 1 && m.header.field[0] > 0))
+		fail("%s:%zu: %s has text where numbers belong, in column %s", block->file,
+		     m.line[0], block->name, reader_left_out(reader));
+	reader_close(reader);
+	check_range(&m, least, most);
+	return m;
+}
+
+void
+matrix_expect(const struct matrix *m, size_t rows, size_t columns)
+{
+	const bool turned = MIN(rows, columns) == 1 && m->rows == columns && m->columns == rows;
+
+	if (!turned && (m->rows != rows || m->columns != columns))
+		fail("%s:%zu: %s has %zu row%s of %zu, expected %zu of %zu", m->block->file,
+		     m->line[0], m->block->name, m->rows, plural((double)m->rows), m->columns, rows,
+		     columns);
+}
+
+void
+matrix_limit(const struct matrix *m, size_t states, size_t columns)
+{
+	if (states > MAX_STATES)
+		fail("%s:%zu: %zu states; the limit is %d", m->block->file, m->line[0], states,
+		     MAX_STATES);
+	if (columns > MAX_COLUMNS)
+		fail("%s:%zu: %zu columns; the limit is %d", m->block->file, m->line[0], columns,
+		     MAX_COLUMNS);
+}
+
+static bool
+symmetric(const double *c, size_t d)
+{
+	for (size_t a = 0; a < d; a++)
+		for (size_t b = 0; b < a; b++)
+			if (fabs(c[a * d + b] - c[b * d + a]) >
+			    ASYMMETRY * sqrt(c[a * d + a]) * sqrt(c[b * d + b]))
+				return false;
+	return true;
+}
+
+void
+matrix_expect_covariances(const struct matrix *m)
+{
+	const size_t d = m->columns;
+
+	for (size_t row = 0; row + d <= m->rows; row += d) {
+		double *c = COPY(m->x + row * d, d * d);
+		const char *lack = !symmetric(c, d)  ? "symmetric"
+		                   : !cholesky(c, d) ? "positive semidefinite"
+		                                     : NULL;
+
+		free(c);
+		if (lack)
+			fail("%s:%zu: the covariance of state %zu is not %s", m->block->file,
+			     m->line[row], row / d, lack);
+	}
+}
+
+void
+matrix_free(struct matrix *m)
+{
+	free(m->x);
+	free(m->line);
+	columns_free(&m->header);
+}
+
+/* Counts a block's words, and copies them if there is somewhere to. */
+static size_t
+split(const struct block *block, char separator, char **words)
+{
+	const char *line = block->text.bytes, *end = line + block->text.length;
+	size_t count = 0;
+
+	for (; line < end; line = line_end(line) + 1) {
+		struct cursor cursor = cursor_at(line, separator);
+
+		for (struct field field; !line_is_comment(line) && field_next(&cursor, &field);) {
+			const bool listed = memchr(field.text, ',', field.length) ||
+			                    memchr(field.text, ';', field.length);
+
+			if (listed && !field.quote)
+				return 0;
+			if (words && (field.length || field.quote))
+				words[count] = field_string(field);
+			count += field.length || field.quote;
+		}
+	}
+	return count;
+}
+
+/* The words of a block, by whichever separator gives `count` of them. */
+static char **
+words_of(const struct block *block, size_t count, const char *owners)
+{
+	for (const char *separator = " ,;\t"; block->rows && *separator; separator++)
+		if (split(block, *separator, NULL) == count) {
+			char **words = NEW(char *, count);
+
+			split(block, *separator, words);
+			return words;
+		}
+	fail("%s:%zu: %s must have a word for each of the %zu %s", block->file, block->heading,
+	     block->name, count, owners);
+}
+
+static char **
+names_of(const struct block *block, size_t n)
+{
+	char **names = words_of(block, n, "states");
+	struct words seen = {0};
+
+	for (size_t i = 0; i < n; i++)
+		if (words_add(&seen, names[i], strlen(names[i])) != i)
+			fail("%s:%zu: two states are named \"%s\"", block->file, block->heading,
+			     names[i]);
+	words_free(&seen);
+	return names;
+}
+
+void
+labels_read(struct model *m, const struct blocks *blocks)
+{
+	const struct block *lag = &blocks->block[BLOCK_LAG], *names = &blocks->block[BLOCK_NAMES],
+	                   *columns = &blocks->block[NOTE_COLUMNS];
+
+	if (lag->heading) {
+		struct matrix value = matrix_read(lag, 1, MAX_LAG);
+
+		matrix_expect(&value, 1, 1);
+		m->lag = (size_t)*value.x;
+		if ((double)m->lag != *value.x)
+			fail("%s:%zu: lag must be a whole number", lag->file, lag->line);
+		matrix_free(&value);
+	}
+	if (names->heading)
+		m->names = names_of(names, m->n);
+	if (columns->heading && !m->columns.name)
+		m->columns.name = words_of(columns, m->d, "columns");
+}
+
+void
+labels_write(const struct model *m)
+{
+	if (m->names)
+		printf("\n\n# %s\n", block_names[BLOCK_NAMES]);
+	for (size_t i = 0; m->names && i < m->n; i++) {
+		quote_print(m->names[i], QUOTE_PLAIN);
+		putchar('\n');
+	}
+	if (m->lag > 1)
+		printf("\n\n# %s\n%zu\n", block_names[BLOCK_LAG], m->lag);
+}
+
+void
+column_names_write(const struct model *m)
+{
+	if (!m->columns.name)
+		return;
+	printf("# %s:", block_names[NOTE_COLUMNS]);
+	for (size_t j = 0; j < m->d; j++) {
+		putchar(' ');
+		quote_print(m->columns.name[j], QUOTE_PLAIN);
+	}
+	putchar('\n');
+}
+
+struct printing {
+	const double *x;
+	size_t columns, kinds;
+	const struct digits *digits;
+};
+
+static void
+format_rows(void *context, size_t first, size_t last, struct text *text)
+{
+	const struct printing *p = context;
+
+	for (size_t i = first; i < last; i++)
+		for (size_t j = 0; j < p->columns; j++) {
+			const struct digits digits = p->digits[p->kinds > 1 ? j : 0];
+			const double x = p->x[i * p->columns + j];
+			char *to = text_room(text, NUMBER_ROOM + 1);
+
+			to = digits.significant ? number_print(to, x, digits) : number_exact(to, x);
+			*to++ = j + 1 < p->columns ? ' ' : '\n';
+			text_end(text, to);
+		}
+}
+
+void
+block_write(enum block_name name, const double *x, size_t rows, size_t columns,
+            const struct digits *digits, size_t kinds)
+{
+	struct printing printing = {x, columns, kinds, digits};
+
+	printf("%s# %s\n", name == BLOCK_S ? "" : "\n\n", block_names[name]); /* S opens a chain */
+	output_items(rows, columns, format_rows, &printing);
+}

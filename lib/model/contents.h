@@ -1,0 +1,46 @@
+/* What one block of a chain or model holds: a matrix, or words. */
+#pragma once
+
+#include "model/model.h"
+#include "text/blocks.h"
+
+struct matrix {
+	const struct block *block;
+	size_t rows, columns;
+	double *x;
+	size_t *line;          /* of each row */
+	struct columns header; /* its name is NULL if there is none */
+};
+
+/* Reads a block of numbers from least to most.  Fails if it is absent or holds anything else. */
+struct matrix matrix_read(const struct block *block, double least, double most);
+
+/* Fails unless the matrix has this shape.  Either way round will do for a single row or column. */
+void matrix_expect(const struct matrix *matrix, size_t rows, size_t columns);
+
+/* Refuses more states or columns than the limits allow. */
+void matrix_limit(const struct matrix *matrix, size_t states, size_t columns);
+
+/* Fails unless each d rows of the matrix are a covariance. */
+void matrix_expect_covariances(const struct matrix *matrix);
+
+void matrix_free(struct matrix *matrix);
+
+/* The blocks that chains and models share: lag, names and the names of the columns. */
+void labels_read(struct model *model, const struct blocks *blocks);
+void labels_write(const struct model *model);
+void column_names_write(const struct model *model);
+
+#define EXACT_DIGITS ((struct digits){-1, 0})
+
+/*
+ * Writes a block to standard output, after the two blank lines that close the one before.
+ * There are `kinds` of digits: one for all the columns, or one for each.
+ */
+void block_write(enum block_name name, const double *x, size_t rows, size_t columns,
+                 const struct digits *digits, size_t kinds);
+
+/* The two kinds of file. */
+struct model *chain_from(const struct blocks *blocks);
+struct model *model_from(const struct blocks *blocks);
+struct model *weights_from(const struct blocks *blocks);

@@ -1,0 +1,251 @@
+/* Models: the evidence, written so that it reads back exactly. */
+#include <ctype.h>
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/message.h"
+#include "model/contents.h"
+#include "model/file.h"
+
+enum { FORMAT = 1, PARTS = 16 };
+
+#define MOST 1e18     /* of anything counted */
+#define MISMATCH 1e-9 /* between M and what the counts imply */
+
+static const char *const rules[] = {[RULE_DEFAULT] = "default", [RULE_PAPER] = "paper", NULL};
+static const char *const spreads[] = {
+    [SPREAD_DIAG] = "diag", [SPREAD_SHARED] = "shared", [SPREAD_FULL] = "full", NULL};
+
+/* What may follow a grid's shape, by 2 * mapped + hex. */
+static const char *const lattices[] = {"", " hex", " map", " hex map", NULL};
+
+/* A block of a model, and the member that it fills. */
+struct part {
+	enum block_name name;
+	size_t rows, columns; /* no rows: it does not apply */
+	double least, most;
+	double *real;
+	size_t *whole;
+	bool optional; /* left out when all zero */
+};
+
+struct parts {
+	struct part part[PARTS];
+};
+
+/* The one description of the format.  W and M come last, to be what a terminal is left showing. */
+static struct parts
+parts_of(struct model *m)
+{
+	const size_t n = m->n, d = m->d, full = m->spread == SPREAD_FULL,
+	             paper = m->rule == RULE_PAPER;
+	const size_t from_file = m->columns.field != NULL;
+	const double last_cell = (double)grid_cells(&m->grid) - 1;
+
+	return (struct parts){{
+	    {BLOCK_FIELDS, from_file, 1, (double)d, MAX_LINE, .whole = &m->columns.fields},
+	    {BLOCK_USED, from_file, d, 0, MAX_LINE, .whole = m->columns.field},
+	    {BLOCK_ORIGIN, 1, d, -DBL_MAX, DBL_MAX, .real = m->origin},
+	    {BLOCK_SCALE, 1, d, DBL_TRUE_MIN, DBL_MAX, .real = m->scale},
+	    {BLOCK_FLOOR, 1, d, 0, DBL_MAX, .real = m->floor},
+	    {BLOCK_CELLS, 1, n, 0, last_cell, .whole = m->cell},
+	    {BLOCK_CONTEXT, paper, 1, -DBL_MAX, DBL_MAX, .real = &m->context},
+	    {BLOCK_STEPS, 1, 1, 0, MOST, .whole = &m->steps, .optional = true},
+	    {BLOCK_RECENT, m->recent_count, d, -DBL_MAX, DBL_MAX, .real = m->recent},
+	    {BLOCK_VISITS, 1, n, 0, MOST, .real = m->visits},
+	    {BLOCK_STARTS, 1, n, 0, MOST, .real = m->starts},
+	    {BLOCK_ABSENT, n, d, 0, MOST, .real = m->absent, .optional = true},
+	    {BLOCK_VARIANCE, full ? n * d : n, d, full ? -DBL_MAX : 0, DBL_MAX,
+	     .real = m->variance},
+	    {BLOCK_COUNTS, paper ? 0 : n, n, 0, MOST, .real = m->counts},
+	    {BLOCK_W, n, d, -DBL_MAX, DBL_MAX, .real = m->W},
+	    {BLOCK_M, n, n, paper ? -MOST : 0, MOST, .real = m->M},
+	}};
+}
+
+static void
+write_part(const struct part *part)
+{
+	const size_t count = part->rows * part->columns;
+	double *converted = part->whole ? NEW(double, count) : NULL;
+	const double *x = part->whole ? converted : part->real;
+	bool needed = count && !part->optional;
+
+	for (size_t i = 0; part->whole && i < count; i++)
+		converted[i] = (double)part->whole[i];
+	for (size_t i = 0; !needed && i < count; i++)
+		needed = x[i] != 0;
+	if (needed)
+		block_write(part->name, x, part->rows, part->columns, &EXACT_DIGITS, 1);
+	free(converted);
+}
+
+void
+model_write(const struct model *model)
+{
+	struct model m = *model;
+	const struct parts parts = parts_of(&m);
+
+	printf("# %s %d\n", MODEL_OPENING, FORMAT);
+	printf("# %s: %s\n", block_names[NOTE_RULE], rules[m.rule == RULE_PAPER]);
+	printf("# %s: %s\n", block_names[NOTE_SPREAD], spreads[m.spread]);
+	printf("# %s: ", block_names[NOTE_GRID]);
+	for (size_t a = 0; a < m.grid.axes; a++)
+		printf("%s%zu", a ? "x" : "", m.grid.size[a]);
+	printf("%s\n", lattices[2 * m.mapped + m.grid.hex]);
+	if (m.parent)
+		printf("# %s: %016" PRIx64 "\n", block_names[NOTE_PARENT], m.parent);
+	column_names_write(&m);
+	labels_write(&m);
+	for (size_t i = 0; i < PARTS; i++)
+		write_part(&parts.part[i]);
+	printf("\n\n# %s\n", MODEL_CLOSING);
+}
+
+static _Noreturn void
+refuse(const struct block *block, const char *fault)
+{
+	if (!block->heading)
+		fail("%s: the model is damaged: %s is missing", block->file, block->name);
+	fail("%s:%zu: the model is damaged: %s %s", block->file, block->heading, block->name,
+	     fault);
+}
+
+static void
+read_part(const struct part *part, const struct block *block)
+{
+	if (!part->rows && block->heading)
+		refuse(block, "does not belong in it");
+	if (!part->rows || (part->optional && !block->heading))
+		return;
+
+	struct matrix m = matrix_read(block, part->least, part->most);
+	matrix_expect(&m, part->rows, part->columns);
+	for (size_t i = 0; i < m.rows * m.columns; i++)
+		if (part->real)
+			part->real[i] = m.x[i];
+		else if (m.x[i] == floor(m.x[i]))
+			part->whole[i] = (size_t)m.x[i];
+		else
+			refuse(block, "must hold whole numbers");
+	matrix_free(&m);
+}
+
+/* Which of the choices a note holds, from the given byte on. */
+static size_t
+choice(const struct block *note, size_t from, const char *const *choices)
+{
+	for (size_t i = 0; note->rows && choices[i]; i++)
+		if (note->text.length == from + strlen(choices[i]) + 1 &&
+		    !memcmp(note->text.bytes + from, choices[i], strlen(choices[i])))
+			return i;
+	refuse(note, "is of no known kind");
+}
+
+static void
+read_grid(struct model *m, const struct block *note)
+{
+	const size_t length = note->rows ? strcspn(note->text.bytes, " \n") : 0;
+	const size_t lattice = choice(note, length, lattices);
+	char *shape = string_of(note->text.bytes, length);
+
+	m->mapped = lattice / 2;
+	m->grid.hex = lattice % 2;
+	if (!grid_parse(&m->grid, shape) || (m->grid.hex && m->grid.axes != 2))
+		refuse(note, "is of no known shape");
+	free(shape);
+}
+
+static void
+check_places(const struct model *m, const struct block *block)
+{
+	bool taken[MAX_STATES] = {0};
+
+	for (size_t i = 0; i < m->n; i++) {
+		if (taken[m->cell[i]])
+			refuse(&block[BLOCK_CELLS], "has two states in one place");
+		taken[m->cell[i]] = true;
+	}
+	for (size_t j = 0; m->columns.field && j < m->d; j++)
+		if (m->columns.field[j] >= m->columns.fields)
+			refuse(&block[BLOCK_USED], "goes beyond the fields");
+}
+
+/* Completes the model, and checks that its blocks agree with one another. */
+static void
+check_evidence(struct model *m, const struct block *block)
+{
+	double *written = COPY(m->M, m->n * m->n);
+
+	for (size_t i = 0; m->covariance && i < m->n * m->d; i++)
+		if (m->variance[i * m->d + i % m->d] < 0)
+			refuse(&block[BLOCK_VARIANCE], "is negative");
+	if (m->names && m->d != 1)
+		refuse(&block[BLOCK_NAMES], "needs a model of one column");
+	model_derive(m);
+	for (size_t i = 0; i < m->n * m->n; i++)
+		if (fabs(written[i] - m->M[i]) > MISMATCH)
+			refuse(&block[BLOCK_M], "does not agree with the counts");
+	for (size_t i = 0; i < m->n * m->d; i++)
+		if (!isfinite(m->noise[i]))
+			refuse(&block[BLOCK_VARIANCE], "is out of range");
+	free(written);
+}
+
+/* A new model with the shape of W.  No array of it is larger than the text that must fill it. */
+static struct model *
+shaped(const struct block *block, enum spread spread)
+{
+	struct matrix W = matrix_read(&block[BLOCK_W], -DBL_MAX, DBL_MAX);
+	const size_t n = W.rows, d = W.columns;
+
+	matrix_limit(&W, n, d);
+	matrix_free(&W);
+	if (block[BLOCK_M].text.length < n * n)
+		refuse(&block[BLOCK_M], "is too small for W");
+	if (spread == SPREAD_FULL && block[BLOCK_VARIANCE].text.length < n * d * d)
+		refuse(&block[BLOCK_VARIANCE], "is too small for W");
+	return model_new(n, d, spread);
+}
+
+struct model *
+model_from(const struct blocks *blocks)
+{
+	const struct block *block = blocks->block, *parent = &block[NOTE_PARENT];
+
+	if (blocks->version > FORMAT)
+		fail("%s: this model is in format %zu, from a newer thsom; this one reads up to "
+		     "format %d",
+		     block->file, blocks->version, FORMAT);
+
+	struct model *m = shaped(block, (enum spread)choice(&block[NOTE_SPREAD], 0, spreads));
+	m->rule = (enum rule)choice(&block[NOTE_RULE], 0, rules);
+	read_grid(m, &block[NOTE_GRID]);
+	if (parent->rows && !(isxdigit((unsigned char)*parent->text.bytes) &&
+	                      (m->parent = strtoull(parent->text.bytes, NULL, 16))))
+		refuse(parent, "is not a fingerprint");
+	m->columns.field = block[BLOCK_FIELDS].heading ? NEW(size_t, m->d) : NULL;
+	m->recent_count = MIN(block[BLOCK_RECENT].rows, RECENT);
+	labels_read(m, blocks);
+
+	const struct parts parts = parts_of(m);
+	for (size_t i = 0; i < PARTS; i++)
+		read_part(&parts.part[i], &block[parts.part[i].name]);
+	check_places(m, block);
+	check_evidence(m, block);
+	return m;
+}
+
+struct model *
+weights_from(const struct blocks *blocks)
+{
+	struct model *m = shaped(blocks->block, SPREAD_DIAG);
+
+	read_part(&(struct part){BLOCK_W, m->n, m->d, -DBL_MAX, DBL_MAX, .real = m->W},
+	          &blocks->block[BLOCK_W]);
+	read_part(&(struct part){BLOCK_M, m->n, m->n, -MOST, MOST, .real = m->M},
+	          &blocks->block[BLOCK_M]);
+	return m;
+}
