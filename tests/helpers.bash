@@ -18,3 +18,17 @@ lines_of() {
 near() {
 	matfmt --diff <(lines_of "$2") --tol "$1"
 }
+
+# needs PROGRAM... skips the test, visibly, unless they are all installed.
+needs() {
+	local program
+
+	for program; do
+		command -v "$program" >/dev/null || skip "$program is not installed"
+	done
+}
+
+# For tests under `ulimit -v`: the sanitizers reserve terabytes of addresses.
+needs_plain_build() {
+	[ -z "${SANITIZED-}" ] || skip "sanitizers cannot run under ulimit -v"
+}
