@@ -32,3 +32,11 @@ needs() {
 needs_plain_build() {
 	[ -z "${SANITIZED-}" ] || skip "sanitizers cannot run under ulimit -v"
 }
+
+# refuses STATUS TEXT COMMAND... passes if the command exits so, says TEXT and prints no result.
+# shellcheck disable=SC2154 # run sets these
+refuses() {
+	run --separate-stderr "${@:3}"
+	echo "status $status: $stderr"
+	[[ $status == "$1" && $stderr == *"$2"* && -z $output ]]
+}

@@ -126,7 +126,7 @@ read_part(const struct part *part, const struct block *block)
 	for (size_t i = 0; i < m.rows * m.columns; i++)
 		if (part->real)
 			part->real[i] = m.x[i];
-		else if (m.x[i] == floor(m.x[i]))
+		else if (part->whole && m.x[i] == floor(m.x[i]))
 			part->whole[i] = (size_t)m.x[i];
 		else
 			refuse(block, "must hold whole numbers");
