@@ -132,6 +132,15 @@ field_next(struct cursor *cursor, struct field *field)
 }
 
 bool
+fields_are_empty(struct cursor cursor)
+{
+	for (struct field field; field_next(&cursor, &field);)
+		if (field.length || cursor.separator == ' ')
+			return false;
+	return true;
+}
+
+bool
 field_is_missing(struct field field)
 {
 	if (field.quote || field.length > 4)

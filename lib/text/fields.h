@@ -67,6 +67,9 @@ cursor_at(const char *line, char separator)
 /* Takes the next field; false if there is none. */
 bool field_next(struct cursor *cursor, struct field *field);
 
+/* Whether nothing but separators is left. */
+bool fields_are_empty(struct cursor cursor);
+
 /* Also sets *value: NaN unless it is a number or a truth.  A point of 0 is either mark. */
 enum kind field_kind(struct field field, char point, double *value);
 

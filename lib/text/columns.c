@@ -1,0 +1,356 @@
+#include "text/columns.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "text/scan.h"
+
+/* The rows that vote on what a column holds; while one has no vote, the bytes to search. */
+enum { VOTERS = 100, SEARCH = 256 << 10 };
+
+struct votes {
+	uint32_t of[FIELD_WORD + 1]; /* empty fields do not count as missing */
+	uint32_t fractions;
+};
+
+enum content { NOTHING, NUMBERS, DATES, TEXT, ROW_NAMES };
+
+struct columns
+columns_copy(const struct columns *columns)
+{
+	struct columns copy = *columns;
+
+	copy.field = COPY(columns->field, columns->count);
+	copy.name = COPY(columns->name, columns->count);
+	for (size_t c = 0; copy.name && c < copy.count; c++)
+		copy.name[c] = string_of(copy.name[c], strlen(copy.name[c]));
+	return copy;
+}
+
+void
+columns_free(struct columns *columns)
+{
+	for (size_t c = 0; columns->name && c < columns->count; c++)
+		free(columns->name[c]);
+	free(columns->name);
+	free(columns->field);
+	*columns = (struct columns){0};
+}
+
+/* The field of that name, trying `likely` first; else NOWHERE. */
+static size_t
+field_named(const struct layout *layout, const char *name, size_t length, size_t likely)
+{
+	for (size_t i = 0; layout->name && i < layout->fields; i++) {
+		const size_t f = (likely + i) % layout->fields;
+
+		if (!strncmp(layout->name[f], name, length) && !layout->name[f][length])
+			return f;
+	}
+	return NOWHERE;
+}
+
+static bool
+is_range(const char *item, size_t length)
+{
+	return strspn(item, "0123456789-") >= length;
+}
+
+char *
+list_first_name(const char *list)
+{
+	for (size_t length; list && *list; list += length + (list[length] == ','))
+		if (!is_range(list, length = strcspn(list, ",")))
+			return string_of(list, length);
+	return NULL;
+}
+
+/* Reads N, N-M, N- or -M, into fields counted from 0. */
+static void
+read_range(const char *item, size_t length, size_t fields, size_t *first, size_t *last)
+{
+	char *end = (char *)item;
+
+	*first = *last = is_digit(*item) ? strtoul(item, &end, 10) - 1 : 0;
+	if (*end == '-')
+		*last = is_digit(*++end) ? strtoul(end, &end, 10) - 1 : MAX(fields - 1, *first);
+	if (!length || end != item + length || *first > *last || *last == NOWHERE)
+		misuse(
+		    "-c/--columns: expected names, or numbers from 1 such as 2,4-6, not \"%.*s\"",
+		    (int)length, item);
+}
+
+size_t *
+list_fields(const char *list, const struct layout *layout, const struct input *input, size_t *count)
+{
+	size_t *fields = NULL, room = 0, length, first, last;
+
+	*count = 0;
+	for (const char *item = list;; item += length + 1) {
+		/* A name may hold commas if it comes last. */
+		length = field_named(layout, item, strlen(item), 0) == NOWHERE ? strcspn(item, ",")
+		                                                               : strlen(item);
+		if (is_range(item, length))
+			read_range(item, length, layout->fields, &first, &last);
+		else if ((first = last = field_named(layout, item, length, 0)) == NOWHERE)
+			fail("%s: no column is named \"%.*s\"%s", input->name, (int)length, item,
+			     layout->name ? "" : ": there is no header");
+		if (last >= layout->fields)
+			INPUT_SAY(fail, input, layout->first,
+			          "no column %zu: a row has %zu field%s", last + 1, layout->fields,
+			          plural((double)layout->fields));
+		RESERVE(fields, room, *count + last - first + 1);
+		while (first <= last)
+			fields[(*count)++] = first++;
+		if (!item[length])
+			return fields;
+	}
+}
+
+static uint32_t
+votes_cast(const struct votes *votes)
+{
+	return votes->of[FIELD_NUMBER] + votes->of[FIELD_TRUTH] + votes->of[FIELD_STAMP] +
+	       votes->of[FIELD_WORD];
+}
+
+/* Returns how many fields still have no vote. */
+static size_t
+vote(struct votes *votes, const struct layout *layout, const char *line)
+{
+	struct cursor cursor = cursor_at(line, layout->separator);
+	size_t f = 0, silent = 0;
+	double value;
+
+	for (struct field field; f < layout->fields && field_next(&cursor, &field); f++) {
+		enum kind kind = field_kind(field, 0, &value);
+
+		/* Better refused than left out; but 10.0.0.1 and 192.168.100.200 are addresses. */
+		if (kind > FIELD_TRUTH && is_grouped(field) && field.length < 15)
+			kind = FIELD_NUMBER;
+		votes[f].of[kind] += field.length > 0;
+		votes[f].fractions += kind == FIELD_NUMBER && value != floor(value);
+		silent += !votes_cast(&votes[f]);
+	}
+	return silent;
+}
+
+/* Whole numbers among many words are symbols too, as in the brackets 0, 1-5 and 6+. */
+static enum content
+verdict(const struct votes *votes, bool alone)
+{
+	const uint32_t words = votes->of[FIELD_WORD] + (alone ? votes->of[FIELD_TRUTH] : 0);
+	const uint32_t others = words + votes->of[FIELD_STAMP], cast = votes_cast(votes);
+
+	if (!cast)
+		return votes->of[FIELD_MISSING] ? NUMBERS : NOTHING;
+	if (2 * others > cast)
+		return words > votes->of[FIELD_STAMP] ? TEXT : DATES;
+	return alone && !votes->fractions && words > 1 && 5 * words >= cast ? TEXT : NUMBERS;
+}
+
+/* What each field holds, by the first row alone if the input is live. */
+static enum content *
+survey(const struct layout *layout, struct input *input, bool live, bool alone)
+{
+	struct votes *votes = NEW(struct votes, layout->fields);
+	enum content *content = NEW(enum content, layout->fields);
+	size_t rows = 0, silent = 0;
+
+	for (size_t at = layout->first;
+	     at - layout->first < SEARCH && (rows < VOTERS || silent) && input_has(input, at);
+	     at = input_after(input, at)) {
+		if (layout_is_blank(layout, input->text + at) || line_is_comment(input->text + at))
+			continue;
+		silent = vote(votes, layout, input->text + at);
+		rows++;
+		if (live)
+			break;
+	}
+	for (size_t f = 0; f < layout->fields; f++) {
+		content[f] = verdict(&votes[f], alone);
+		if (content[f] == NOTHING && layout->name && *layout->name[f])
+			content[f] = NUMBERS;
+	}
+	if (layout->row_names)
+		content[0] = ROW_NAMES;
+	free(votes);
+	return content;
+}
+
+void
+columns_trim(struct layout *layout, struct input *input)
+{
+	if (layout->name ||
+	    shape_with(input->text + layout->first, layout->separator, layout->fields).filled ==
+	        layout->fields)
+		return;
+	enum content *content = survey(layout, input, false, false);
+	while (layout->fields > 1 && content[layout->fields - 1] == NOTHING)
+		layout->fields--;
+	free(content);
+}
+
+/* Takes the fields whose content is in a set, and returns how many they are. */
+static size_t
+take(struct columns *columns, const enum content *content, unsigned set)
+{
+	RESIZE(columns->field, columns->fields);
+	columns->count = 0;
+	for (size_t f = 0; f < columns->fields; f++)
+		if (set >> content[f] & 1)
+			columns->field[columns->count++] = f;
+	return columns->count;
+}
+
+static void
+list_left_out(struct choice *choice, const struct layout *layout, const enum content *content)
+{
+	static const char *const kinds[] = {"empty", "numbers", "dates", "text", "row names"};
+
+	for (size_t f = 0, c = 0; f < layout->fields; f++) {
+		if (c < choice->columns.count && choice->columns.field[c] == f) {
+			c++;
+			continue;
+		}
+		const char *name =
+		    layout->name && *layout->name[f] ? layout->name[f] : kinds[content[f]];
+		char *to = text_room(&choice->left_out, 96);
+		text_end(&choice->left_out,
+		         to + sprintf(to, "%s%zu (%s)", choice->left_out.length ? ", " : "", f + 1,
+		                      field_shown((struct field){name, strlen(name), 0})));
+	}
+}
+
+static void
+choose_freely(struct choice *choice, const struct layout *layout, struct input *input,
+              const struct reading *how)
+{
+	struct columns *columns = &choice->columns;
+	const bool alone = (how->list ? columns->count : layout->fields - layout->row_names) == 1;
+	enum content *content = survey(layout, input, false, alone && how->symbols);
+
+	choice->symbols = how->symbols == SYMBOLS_ALWAYS;
+	if (how->list) {
+		choice->symbols |= how->symbols && alone && content[columns->field[0]] == TEXT;
+	} else if (choice->symbols || !take(columns, content, 1 << NUMBERS)) {
+		/* With nothing else to read, the first field that is not a number gets the blame.
+		 */
+		const size_t count = take(columns, content, 1 << NUMBERS | 1 << TEXT);
+
+		choice->symbols |= how->symbols && count == 1;
+		if (!count || (count > 1 && how->symbols == SYMBOLS_IF_WORDS))
+			INPUT_SAY(fail, input, layout->first, "no column of numbers%s",
+			          count ? "; to read one as symbols, choose it with -c" : "");
+	}
+	if (!how->list)
+		list_left_out(choice, layout, content);
+	free(content);
+}
+
+/* A comment may only look like a header, so it is no fault if its names are others. */
+static bool
+match_names(struct columns *columns, const struct layout *layout, const struct input *input,
+            const struct columns *like, const char *owner)
+{
+	for (size_t c = 0; c < like->count; c++) {
+		const char *name = like->name[c];
+
+		columns->field[c] =
+		    field_named(layout, name, strlen(name), like->field ? like->field[c] : c);
+		if (columns->field[c] != NOWHERE)
+			continue;
+		if (layout->header != NOWHERE)
+			INPUT_SAY(fail, input, layout->header,
+			          "no column is named \"%s\", as in %s; choose %s with -c", name,
+			          owner, like->count > 1 ? "the columns" : "one");
+		return false;
+	}
+	return true;
+}
+
+static void
+choose_alike(struct choice *choice, struct layout *layout, struct input *input,
+             const struct columns *like, const char *owner)
+{
+	struct columns *columns = &choice->columns;
+	const size_t filled =
+	    shape_with(input->text + layout->first, layout->separator, layout->fields).filled;
+
+	if (!layout->name && layout->fields != like->fields && layout->fields != like->count &&
+	    (filled == like->fields || filled == like->count))
+		columns->fields = layout->fields = filled; /* trailing separators */
+	columns->count = like->count;
+	RESIZE(columns->field, like->count);
+	if (like->name && layout->name && match_names(columns, layout, input, like, owner))
+		return;
+	if (layout->fields == like->fields && !(layout->row_names && like->field[0] == 0)) {
+		memcpy(columns->field, like->field, like->count * sizeof *like->field);
+		return;
+	}
+	enum content *content = survey(layout, input, true, false);
+	const unsigned values = 1 << NOTHING | 1 << NUMBERS;
+	const bool found =
+	    take(columns, content, values | 1 << TEXT | 1 << DATES) == like->count ||
+	    take(columns, content, values | 1 << TEXT) == like->count ||
+	    (!like->fields && !choice->symbols && take(columns, content, values) == like->count);
+	free(content);
+	if (!found && like->fields > like->count)
+		INPUT_SAY(fail, input, layout->first,
+		          "found %zu field%s, but %s has %zu, of which it uses %zu", layout->fields,
+		          plural((double)layout->fields), owner, like->fields, like->count);
+	if (!found)
+		INPUT_SAY(fail, input, layout->first, "found %zu column%s, but %s has %zu",
+		          columns->count, plural((double)columns->count), owner, like->count);
+}
+
+static void
+check_choice(const struct choice *choice, const struct layout *layout, const struct input *input,
+             const struct columns *like, const char *owner)
+{
+	const size_t count = choice->columns.count;
+
+	if (like && count != like->count)
+		fail("%s: -c gives %zu column%s, but %s has %zu", input->name, count,
+		     plural((double)count), owner, like->count);
+	if (choice->symbols && count > 1)
+		INPUT_SAY(fail, input, layout->first,
+		          "symbols are one column, not %zu: choose it with -c", count);
+	if (count > MAX_COLUMNS)
+		INPUT_SAY(fail, input, layout->first, "%zu columns, but the limit is %d", count,
+		          MAX_COLUMNS);
+}
+
+struct choice
+columns_choose(struct layout *layout, struct input *input, const struct reading *how,
+               const char *owner)
+{
+	struct choice choice = {.symbols = how->like && how->symbols};
+	struct columns *columns = &choice.columns;
+
+	if (!how->like)
+		columns_trim(layout, input);
+	columns->fields = layout->fields;
+	if (how->list)
+		columns->field = list_fields(how->list, layout, input, &columns->count);
+	if (!how->like)
+		choose_freely(&choice, layout, input, how);
+	else if (!how->list)
+		choose_alike(&choice, layout, input, how->like, owner);
+	check_choice(&choice, layout, input, how->like, owner);
+	text_char(&choice.left_out, 0);
+
+	/* Only the whole file can tell whether a lone word at its top is a header or a symbol. */
+	const bool expected = layout->header != NOWHERE && ((how->like && how->like->name) ||
+	                                                    (how->list && !is_range(how->list, 1)));
+	if (choice.symbols && layout->fields == 1 && !expected) {
+		layout_free(layout);
+		layout->header = NOWHERE;
+		layout->first = layout->top;
+	}
+	columns->name = layout->name ? NEW(char *, columns->count) : NULL;
+	for (size_t c = 0; layout->name && c < columns->count; c++)
+		columns->name[c] = string_of(layout->name[columns->field[c]], MAX_LINE);
+	return choice;
+}

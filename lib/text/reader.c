@@ -1,0 +1,460 @@
+/*
+ * The lines at hand are cut into pieces and parsed side by side.  A piece stops at a line that it
+ * cannot take, and the batch ends there.  The next batch is one piece, which may add words, settle
+ * the decimal mark or fail: so these happen in the file's order, however the work was shared.
+ */
+#include "text/reader.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/parallel.h"
+#include "text/columns.h"
+#include "text/scan.h"
+
+enum fault { FAULT_NONE, FAULT_SHAPE, FAULT_NUMBER, FAULT_SYMBOL };
+
+struct piece {
+	struct span span;    /* what is left of it */
+	size_t row, line;    /* where it starts in the batch */
+	size_t rows, lines;  /* taken so far */
+	uint32_t blanks;     /* since its last row */
+	const char *comment; /* the first that would have made a row */
+	struct text scratch;
+	enum fault fault; /* of the line that it stopped at */
+	size_t index;
+	struct field field;
+};
+
+struct reader {
+	char *const *paths;
+	size_t paths_left;
+	struct reading how;
+	struct choice choice; /* of the first file with rows */
+
+	/* Of the present file. */
+	struct input input;
+	struct layout layout;
+	size_t *column; /* for each field, its place in a row, or NOWHERE */
+	char *header;   /* its line, which ends a sequence if it comes again */
+	bool settled, alone, warned;
+
+	uint8_t opens; /* the marks due to the next row */
+	bool touching; /* no blank line has come since the last row */
+
+	struct rows rows;
+	uint32_t *blanks, *lines; /* the latter counted from first_line */
+	size_t room, first_line;
+	struct piece piece[INPUT_PIECES];
+};
+
+static enum fault
+take_symbol(const struct reader *reader, struct piece *piece, double *value)
+{
+	struct words *const words = reader->how.words;
+	const struct field word = field_unquoted(piece->field, &piece->scratch);
+
+	*value = NAN;
+	if (field_is_missing(word))
+		return FAULT_NONE;
+	const size_t number = words_find(words, word.text, word.length);
+	*value = (double)number;
+	if (number < words->count)
+		return FAULT_NONE;
+	if (memchr(word.text, 0, word.length))
+		return FAULT_SYMBOL;
+	if (reader->how.closed)
+		return FAULT_NONE;
+	if (!reader->alone || words->count > MAX_STATES) /* one more may be a header */
+		return FAULT_SYMBOL;
+	words_add(words, word.text, word.length);
+	return FAULT_NONE;
+}
+
+/* Takes a field of any kind. */
+static enum fault
+take_field(const struct reader *reader, struct piece *piece, struct cursor *cursor, size_t f,
+           double *x)
+{
+	const size_t c = reader->column[f];
+
+	piece->index = f;
+	if (!field_next(cursor, &piece->field) || cursor->unclosed)
+		return FAULT_SHAPE;
+	if (c == NOWHERE)
+		return FAULT_NONE;
+	if (reader->choice.symbols)
+		return take_symbol(reader, piece, &x[c]);
+	const enum kind kind = field_kind(piece->field, reader->layout.point, &x[c]);
+	return kind > FIELD_TRUTH || isinf(x[c]) ? FAULT_NUMBER : FAULT_NONE;
+}
+
+/* Returns the end of the line, or NULL after setting the piece's fault. */
+static inline __attribute__((always_inline)) const char *
+take_row(const struct reader *reader, struct piece *piece, const char *p, double *x)
+{
+	const char separator = reader->layout.separator;
+	const char point = reader->layout.point == separator ? POINT_OPEN : reader->layout.point;
+	const size_t fields = reader->layout.fields, *const column = reader->column;
+	const size_t numbers = reader->choice.symbols ? 0 : reader->rows.d;
+	bool done = false;
+	size_t f = 0;
+
+	for (; f < fields && !done; f++) {
+		while (*p == ' ')
+			p++;
+		const char *const end =
+		    column[f] < numbers ? scan_number(p, point, &x[column[f]]) : NULL;
+		if (end && *end == separator) {
+			p = end + 1;
+		} else if (end && is_line_end(*end)) {
+			p = end;
+			done = true;
+		} else {
+			struct cursor cursor = cursor_at(p, separator);
+
+			if ((piece->fault = take_field(reader, piece, &cursor, f, x)))
+				return NULL;
+			p = cursor.at;
+			done = cursor.done;
+		}
+	}
+	if (f == fields && (done || is_line_end(*p) || fields_are_empty(cursor_at(p, separator))))
+		return is_line_end(*p) ? p : line_end(p);
+	piece->fault = FAULT_SHAPE;
+	return NULL;
+}
+
+/* A label such as #12 or @home makes its row a comment, and that should not go unsaid. */
+static bool
+is_like_row(const struct reader *reader, const char *comment)
+{
+	const struct layout *layout = &reader->layout;
+
+	if (is_blank(comment[1]) || (reader->column[0] != NOWHERE && !reader->choice.symbols))
+		return false;
+	const struct shape shape = shape_with(comment + 1, layout->separator, layout->fields);
+	return shape.count == layout->fields &&
+	       (reader->choice.symbols || shape.numbers >= reader->rows.d);
+}
+
+/* Deals with a line that is not a row, if this is one. */
+static bool
+take_other(const struct reader *reader, struct piece *piece, const char *line)
+{
+	const char *const header = reader->header, *const start = skip_blanks(line);
+
+	if (line_is_comment(start)) {
+		if (!piece->comment && !reader->warned && is_like_row(reader, start))
+			piece->comment = line;
+		return true;
+	}
+	if (!layout_is_blank(&reader->layout, line) &&
+	    !(header && *header == *line && !strncmp(line, header, strlen(header)) &&
+	      is_line_end(line[strlen(header)])))
+		return false;
+	piece->blanks += !reader->how.join;
+	return true;
+}
+
+static void
+parse_piece(void *context, size_t i)
+{
+	struct reader *const reader = context;
+	struct piece piece = reader->piece[i]; /* off the shared cache lines */
+	const char *p = piece.span.start;
+	size_t row = piece.row, line = piece.line;
+
+	for (const char *end; p < piece.span.end; p = line_after(end), line++) {
+		if ((unsigned char)(*p - '-') > '9' - '-' && take_other(reader, &piece, p)) {
+			end = line_end(p);
+			continue;
+		}
+		if (!(end = take_row(reader, &piece, p, reader->rows.x + row * reader->rows.d)))
+			break;
+		reader->rows.mark[row] = piece.blanks ? ROW_OPENS : 0;
+		reader->blanks[row] = piece.blanks;
+		reader->lines[row++] = (uint32_t)line;
+		piece.blanks = 0;
+	}
+	piece.span.start = p;
+	piece.rows = row - piece.row;
+	piece.lines = line - piece.line;
+	reader->piece[i] = piece;
+}
+
+/* Gives each piece its own stretch of the batch, long enough for all the rows it could hold. */
+static size_t
+share_out(struct reader *reader)
+{
+	struct span spans[INPUT_PIECES];
+	const size_t count = input_spans(&reader->input, spans, reader->alone ? 1 : INPUT_PIECES);
+	size_t row = 0, line = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		const size_t lines = span_lines(spans[i]),
+		             bytes = (size_t)(spans[i].end - spans[i].start);
+
+		reader->piece[i] =
+		    (struct piece){spans[i], row, line, .scratch = reader->piece[i].scratch};
+		row += MIN(lines, bytes / reader->layout.fields + 1);
+		line += lines;
+	}
+	if (row >= reader->room) {
+		reader->room = row + row / 8 + 1;
+		RESIZE(reader->rows.x, reader->room * reader->rows.d);
+		RESIZE(reader->rows.mark, reader->room);
+		RESIZE(reader->blanks, reader->room);
+		RESIZE(reader->lines, reader->room);
+	}
+	return count;
+}
+
+/* Adds a piece's rows to the batch, after *blanks blank lines. */
+static void
+append(struct reader *reader, const struct piece *piece, uint32_t *blanks)
+{
+	struct rows *const rows = &reader->rows;
+	const size_t to = rows->count, from = piece->row, count = piece->rows;
+
+	if (to != from) {
+		memmove(rows->x + to * rows->d, rows->x + from * rows->d,
+		        count * rows->d * sizeof *rows->x);
+		memmove(rows->mark + to, rows->mark + from, count);
+		memmove(reader->blanks + to, reader->blanks + from, count * sizeof *reader->blanks);
+		memmove(reader->lines + to, reader->lines + from, count * sizeof *reader->lines);
+	}
+	if (count) {
+		reader->blanks[to] += *blanks;
+		if (reader->opens & ROW_FILE && reader->touching && !reader->blanks[to])
+			reader->blanks[to] = 1;
+		rows->mark[to] |= reader->opens;
+		rows->count += count;
+		*blanks = reader->opens = 0;
+		reader->touching = true;
+	}
+	if (piece->blanks) {
+		*blanks += piece->blanks;
+		reader->opens |= ROW_OPENS;
+		reader->touching = false;
+	}
+}
+
+/* The input's first line stopped a piece that was working alone. */
+static void
+resolve(struct reader *reader, const struct piece *piece)
+{
+	struct layout *const layout = &reader->layout;
+	double value;
+
+	input_check_text(&reader->input, 0);
+	if (piece->fault == FAULT_SYMBOL)
+		INPUT_SAY(fail, &reader->input, 0,
+		          "more than %d distinct symbols, the limit on states", MAX_STATES);
+	if (piece->fault == FAULT_NUMBER && layout->point == POINT_OPEN &&
+	    field_kind(piece->field, 0, &value) == FIELD_NUMBER && isfinite(value))
+		layout_settle_point(layout, &reader->input, piece->field);
+	else if (piece->fault == FAULT_SHAPE ||
+	         shape_with(reader->input.text, layout->separator, layout->fields).count !=
+	             layout->fields)
+		layout_refuse_row(layout, &reader->input, 0);
+	else
+		layout_refuse_number(layout, &reader->input, 0, piece->index, piece->field);
+}
+
+/* Parses what is at hand; false if that made no batch. */
+static bool
+parse(struct reader *reader)
+{
+	struct input *const input = &reader->input;
+	const size_t count = share_out(reader);
+	const struct piece *piece = reader->piece;
+	uint32_t blanks = 0;
+
+	parallel(count, parse_piece, reader);
+	if (piece->fault && !piece->lines && reader->alone)
+		resolve(reader, piece);
+	reader->rows.count = 0;
+	reader->first_line = input->line;
+	reader->alone = false;
+	for (; piece < reader->piece + count && !reader->alone; piece++) {
+		append(reader, piece, &blanks);
+		if (piece->comment && !reader->warned)
+			INPUT_SAY(notice, input, (size_t)(piece->comment - input->text), "%s",
+			          "took this as a comment; if it is a row, quote its first field");
+		reader->warned |= piece->comment != NULL;
+		reader->alone = piece->fault;
+		if (piece->lines)
+			input_pass(input, (size_t)(piece->span.start - input->text), piece->lines);
+	}
+	reader->blanks[reader->rows.count] = blanks;
+	return reader->rows.count || blanks;
+}
+
+static void
+choice_free(struct choice *choice)
+{
+	columns_free(&choice->columns);
+	free(choice->left_out.bytes);
+}
+
+static void
+map_columns(struct reader *reader, const struct columns *columns)
+{
+	RESIZE(reader->column, columns->fields);
+	for (size_t f = 0; f < columns->fields; f++)
+		reader->column[f] = NOWHERE;
+	for (size_t c = 0; c < columns->count; c++) {
+		if (reader->column[columns->field[c]] != NOWHERE)
+			fail("%s: column %zu is chosen twice", reader->input.name,
+			     columns->field[c] + 1);
+		reader->column[columns->field[c]] = c;
+	}
+	reader->rows.d = columns->count;
+}
+
+/* Settles a file's layout and columns; false if it has no rows.  Later files follow the first. */
+static bool
+settle(struct reader *reader)
+{
+	struct input *const input = &reader->input;
+	struct layout *const layout = &reader->layout;
+	const bool later = reader->rows.d;
+	struct reading how = reader->how;
+
+	if (later) {
+		how.like = how.like ? how.like : &reader->choice.columns;
+		how.symbols = reader->choice.symbols ? SYMBOLS_ALWAYS : SYMBOLS_NEVER;
+	}
+	char *const listed = list_first_name(how.list);
+	const struct expecting expecting = {
+	    .name = listed || !how.like || !how.like->name ? listed : how.like->name[0],
+	    .like = how.like,
+	    .symbols = how.like && how.symbols,
+	    .live = how.like,
+	    .most = how.list || how.like ? MAX_LINE : 10 * MAX_COLUMNS,
+	};
+	reader->settled = layout_settle(layout, input, &expecting);
+	free(listed);
+	if (!reader->settled)
+		return false;
+
+	struct choice choice =
+	    columns_choose(layout, input, &how, reader->how.like ? "the model" : "the first file");
+	map_columns(reader, &choice.columns);
+	if (later)
+		choice_free(&choice);
+	else
+		reader->choice = choice;
+	if (layout->header != NOWHERE && layout->fields > 1) {
+		const char *const header = input->text + layout->header;
+
+		reader->header = string_of(header, (size_t)(line_end(header) - header));
+	}
+	layout_enter(layout, input);
+	reader->opens = ROW_OPENS | ROW_FILE;
+	reader->alone = true;
+	return true;
+}
+
+static void
+close_file(struct reader *reader)
+{
+	input_close(&reader->input);
+	layout_free(&reader->layout);
+	free(reader->header);
+	reader->header = NULL;
+	reader->settled = false;
+}
+
+bool
+reader_next(struct reader *reader, struct batch *batch)
+{
+	for (;;) {
+		if ((reader->settled || settle(reader)) && input_has(&reader->input, 0)) {
+			if (!parse(reader))
+				continue;
+			*batch = (struct batch){reader->rows, reader->blanks};
+			return true;
+		}
+		close_file(reader);
+		if (!reader->paths_left)
+			return false;
+		reader->paths_left--;
+		reader->input = input_open(*reader->paths++);
+	}
+}
+
+static struct reader *
+reader_of(struct input input, const struct reading *how)
+{
+	struct reader *reader = NEW(struct reader, 1);
+
+	reader->how = *how;
+	reader->input = input;
+	return reader;
+}
+
+struct reader *
+reader_open(char *const *paths, size_t count, const struct reading *how)
+{
+	struct reader *reader = reader_of(input_open(count ? *paths : "-"), how);
+
+	if (count) {
+		reader->paths = paths + 1;
+		reader->paths_left = count - 1;
+	}
+	return reader;
+}
+
+struct reader *
+reader_open_text(const char *name, size_t line, const char *text, size_t length,
+                 const struct reading *how)
+{
+	return reader_of(input_of_text(name, line, text, length), how);
+}
+
+const struct columns *
+reader_columns(const struct reader *reader)
+{
+	return &reader->choice.columns;
+}
+
+bool
+reader_has_symbols(const struct reader *reader)
+{
+	return reader->choice.symbols;
+}
+
+const char *
+reader_left_out(const struct reader *reader)
+{
+	return reader->choice.left_out.bytes ? reader->choice.left_out.bytes : "";
+}
+
+const char *
+reader_file(const struct reader *reader)
+{
+	return reader->input.name;
+}
+
+size_t
+reader_line(const struct reader *reader, size_t row)
+{
+	return reader->first_line + reader->lines[row];
+}
+
+void
+reader_close(struct reader *reader)
+{
+	close_file(reader);
+	choice_free(&reader->choice);
+	for (size_t i = 0; i < INPUT_PIECES; i++)
+		free(reader->piece[i].scratch.bytes);
+	free(reader->column);
+	free(reader->rows.x);
+	free(reader->rows.mark);
+	free(reader->blanks);
+	free(reader->lines);
+	free(reader);
+}
