@@ -197,7 +197,7 @@ field_unquoted(struct field field, struct text *scratch)
 	if (!field.quote || !memchr(field.text, field.quote, field.length))
 		return field;
 	scratch->length = 0;
-	for (size_t i = 0; i < field.length; i += 1 + (field.text[i] == field.quote))
+	for (size_t i = 0; i < field.length; i += field.text[i] == field.quote ? 2 : 1)
 		text_char(scratch, field.text[i]);
 	return (struct field){scratch->bytes, scratch->length, field.quote};
 }
