@@ -1,0 +1,310 @@
+#include "report/align.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/message.h"
+#include "report/matrix.h"
+
+enum { LOOK_AHEAD = 6 }; /* steps over which states at one place are compared */
+
+#define FAR 1e3 /* ranges of a column: a wild state counts as no farther, or it drowns the rest */
+
+/* Throughout, i is a state of the reference and k one of the model. */
+struct pairing {
+	const struct model *model, *reference;
+	size_t n;
+	size_t *from;  /* for each i, its k */
+	size_t *place; /* for each i, the first state of the reference at the same place */
+	bool *open;    /* for each i, whether it may still trade its k within its place */
+	double *cost;  /* n x n: of pairing i with k */
+};
+
+static double
+square(double x)
+{
+	return x * x;
+}
+
+/* Squared distances, each column measured by its range and noise in the reference. */
+static void
+measure(struct pairing *p)
+{
+	const size_t n = p->n, d = p->model->d;
+	const double *W = p->reference->W;
+	double *column = NEW(double, n);
+
+	for (size_t j = 0; j < d; j++) {
+		double low = INFINITY, high = -INFINITY, noise = 0;
+
+		for (size_t i = j; i < n * d; i += d) {
+			low = fmin(low, W[i]);
+			high = fmax(high, W[i]);
+			noise = fmax(noise, p->reference->noise[i]);
+		}
+		const double range = high - low + 4 * noise;
+		for (size_t k = 0; range > 0 && k < n; k++)
+			column[k] = fmin(fmax((p->model->W[k * d + j] - low) / range, -FAR), FAR);
+		for (size_t i = 0; range > 0 && i < n; i++) {
+			const double own = (W[i * d + j] - low) / range;
+
+			for (size_t k = 0; k < n; k++)
+				p->cost[i * n + k] += square(own - column[k]);
+		}
+	}
+	free(column);
+}
+
+/*
+ * The Hungarian method: each i in turn gets a k by the shortest chain of exchanges, with prices
+ * that keep every reduced cost from going negative.  Column n stands for the newcomer.
+ */
+static void
+assign(const double *cost, size_t n, size_t *from)
+{
+	double *row_price = NEW(double, n), *price = NEW(double, n + 1),
+	       *slack = NEW(double, n + 1);
+	size_t *owner = NEW(size_t, n + 1), *before = NEW(size_t, n);
+	bool *reached = NEW(bool, n + 1);
+
+	for (size_t k = 0; k < n; k++)
+		owner[k] = n;
+	for (size_t newcomer = 0; newcomer < n; newcomer++) {
+		size_t at = n;
+
+		for (size_t k = 0; k < n; k++) {
+			slack[k] = INFINITY;
+			reached[k] = false;
+		}
+		for (owner[n] = newcomer; owner[at] < n;) {
+			const size_t i = owner[at];
+			size_t next = n;
+
+			reached[at] = true;
+			for (size_t k = 0; k < n; k++) {
+				const double reduced = cost[i * n + k] - row_price[i] - price[k];
+
+				if (reached[k])
+					continue;
+				if (!(reduced >= slack[k])) {
+					slack[k] = reduced;
+					before[k] = at;
+				}
+				if (next == n || slack[k] < slack[next] ||
+				    (slack[k] == slack[next] && owner[k] == n && owner[next] < n))
+					next = k;
+			}
+			const double step = slack[next];
+			for (size_t k = 0; k <= n; k++)
+				if (reached[k]) {
+					row_price[owner[k]] += step;
+					price[k] -= step;
+				} else {
+					slack[k] -= step;
+				}
+			at = next;
+		}
+		for (; at < n; at = before[at])
+			owner[at] = owner[before[at]];
+	}
+	for (size_t k = 0; k < n; k++)
+		from[owner[k]] = k;
+	void *const arrays[] = {row_price, price, slack, owner, before, reached};
+	for (size_t i = 0; i < COUNT(arrays); i++)
+		free(arrays[i]);
+}
+
+static bool
+together(const struct model *m, size_t a, size_t b)
+{
+	for (size_t j = 0; j < m->d; j++)
+		if (fabs(m->W[a * m->d + j] - m->W[b * m->d + j]) >
+		    fmin(m->noise[a * m->d + j], m->noise[b * m->d + j]) / 2)
+			return false;
+	return true;
+}
+
+/* Opens the states that share a place, and says whether there are any. */
+static bool
+find_places(struct pairing *p)
+{
+	bool shared = false;
+
+	for (size_t i = 0; i < p->n; i++) {
+		size_t first = 0;
+
+		while (first < i && (p->place[first] != first || !together(p->reference, first, i)))
+			first++;
+		p->place[i] = first;
+		if (first < i)
+			shared = p->open[first] = p->open[i] = true;
+	}
+	return shared;
+}
+
+/* Whether state i could take the partner of another, or keep its own. */
+static bool
+may_trade(const struct pairing *p, size_t i, size_t other)
+{
+	return p->open[other] && p->place[other] == p->place[i];
+}
+
+/* Adds to each open choice the squared distance between a row for i and a row for k. */
+static void
+compare(struct pairing *p, const double *theirs, const double *ours, size_t stride, size_t width)
+{
+	for (size_t i = 0; i < p->n; i++)
+		for (size_t other = 0; p->open[i] && other < p->n; other++) {
+			const size_t k = p->from[other];
+
+			for (size_t j = 0; j < width && may_trade(p, i, other); j++)
+				p->cost[i * p->n + k] +=
+				    square(theirs[i * stride + j] - ours[k * stride + j]);
+		}
+}
+
+/* What needs no pairing to compare: the noise, the stay, and the places that follow. */
+static void
+compare_habits(struct pairing *p)
+{
+	const struct model *const side[] = {p->reference, p->model};
+	const size_t n = p->n, d = p->model->d;
+	double *ahead[2], *width[2];
+	size_t places = 0, *column = NEW(size_t, n);
+
+	for (size_t i = 0; i < n; i++)
+		column[i] = p->place[i] == i ? places++ : column[p->place[i]];
+	for (size_t s = 0; s < 2; s++) {
+		ahead[s] = NEW(double, n *places);
+		width[s] = NEW(double, n *d);
+		for (size_t i = 0; i < n; i++)
+			ahead[s][(s ? p->from[i] : i) * places + column[i]] = 1;
+		for (size_t i = 0; i < n * d; i++)
+			width[s][i] = log(fmax(side[s]->noise[i], p->reference->floor[i % d])) / 4;
+	}
+	compare(p, width[0], width[1], d, d);
+	compare(p, side[0]->A, side[1]->A, n + 1, 1);
+	for (int step = 0; step < LOOK_AHEAD; step++) {
+		for (size_t s = 0; s < 2; s++) {
+			double *next = matrix_product(side[s]->A, ahead[s], n, places);
+
+			free(ahead[s]);
+			ahead[s] = next;
+		}
+		compare(p, ahead[0], ahead[1], places, places);
+	}
+	for (size_t s = 0; s < 2; s++) {
+		free(ahead[s]);
+		free(width[s]);
+	}
+	free(column);
+}
+
+/* A settled pair is a landmark: the others should agree on their moves to it and from it. */
+static void
+compare_moves(struct pairing *p, size_t i)
+{
+	const size_t n = p->n, k = p->from[i];
+
+	compare(p, p->reference->A + i, p->model->A + k, n, 1);
+	compare(p, p->reference->A + i * n, p->model->A + k * n, 1, 1);
+}
+
+/* Settles the open state whose best partner leads its second by most.  False if none is open. */
+static bool
+settle_surest(struct pairing *p)
+{
+	size_t surest = p->n, holder = 0;
+	double lead = -1;
+
+	for (size_t i = 0; i < p->n; i++) {
+		const double *cost = p->cost + i * p->n;
+		double second = INFINITY;
+		size_t best = i;
+
+		for (size_t other = 0; p->open[i] && other < p->n; other++) {
+			if (other == i || !may_trade(p, i, other))
+				continue;
+			second = MIN(second, MAX(cost[p->from[other]], cost[p->from[best]]));
+			best = cost[p->from[other]] < cost[p->from[best]] ? other : best;
+		}
+		if (p->open[i] && second - cost[p->from[best]] > lead) {
+			lead = second - cost[p->from[best]];
+			surest = i;
+			holder = best;
+		}
+	}
+	if (surest == p->n)
+		return false;
+	const size_t k = p->from[holder];
+	p->from[holder] = p->from[surest];
+	p->from[surest] = k;
+	p->open[surest] = false;
+	compare_moves(p, surest);
+	return true;
+}
+
+static size_t *
+by_vectors(const struct model *model, const struct model *reference)
+{
+	const size_t n = model->n;
+	struct pairing p = {model,        reference,        n, NEW(size_t, n), NEW(size_t, n),
+	                    NEW(bool, n), NEW(double, n *n)};
+
+	measure(&p);
+	assign(p.cost, n, p.from);
+	if (find_places(&p)) {
+		compare_habits(&p);
+		for (size_t i = 0; i < n; i++)
+			if (!p.open[i])
+				compare_moves(&p, i);
+		while (settle_surest(&p))
+			continue;
+	}
+	free(p.place);
+	free(p.open);
+	free(p.cost);
+	return p.from;
+}
+
+static size_t *
+by_names(const struct model *model, const struct model *reference, const char *path)
+{
+	size_t *from = NEW(size_t, model->n);
+
+	for (size_t i = 0; i < model->n; i++)
+		while (strcmp(model->names[from[i]], reference->names[i]))
+			if (++from[i] == model->n)
+				fail("%s: cannot align: the model has no symbol \"%s\"", path,
+				     reference->names[i]);
+	return from;
+}
+
+size_t *
+align(const struct model *model, const struct model *reference, const char *path)
+{
+	if (reference->n != model->n)
+		fail("%s: cannot align: it has %zu state%s and the model has %zu", path,
+		     reference->n, plural((double)reference->n), model->n);
+	if (model->names && reference->names)
+		return by_names(model, reference, path);
+	if (reference->d != model->d)
+		fail("%s: cannot align: its vectors have %zu column%s and the model's have %zu",
+		     path, reference->d, plural((double)reference->d), model->d);
+	return by_vectors(model, reference);
+}
+
+struct model *
+renumber(const struct model *old, const size_t *from)
+{
+	struct model *m = model_select(old, from, old->n);
+	bool numbered = m->names && m->d == 1; /* a symbol's vector is its number, and stays so */
+
+	for (size_t i = 0; numbered && i < m->n; i++)
+		numbered = old->W[i] == (double)i;
+	for (size_t i = 0; numbered && i < m->n; i++)
+		m->W[i] = (double)i;
+	m->mapped = false;
+	return m;
+}

@@ -1,0 +1,157 @@
+#include "report/blocks.h"
+
+#include <math.h>
+
+#include "base/array.h"
+#include "base/memory.h"
+
+#define Z95 1.959963984540054 /* deviations that hold 95% of a normal distribution */
+
+static struct table
+table_of(const double *cell, size_t rows, size_t columns)
+{
+	return (struct table){COPY(cell, rows * columns), rows, columns};
+}
+
+struct table
+block_S(const struct model *m)
+{
+	return table_of(m->W, m->n, m->d);
+}
+
+struct table
+block_A(const struct model *m)
+{
+	return table_of(m->A, m->n, m->n);
+}
+
+struct table
+block_I(const struct model *m)
+{
+	return table_of(m->I, 1, m->n);
+}
+
+struct table
+block_noise(const struct model *m)
+{
+	return table_of(m->noise, m->n, m->d);
+}
+
+struct table
+block_covariance(const struct model *m)
+{
+	if (m->covariance)
+		return table_of(m->covariance, m->n * m->d, m->d);
+	const struct table table = table_new(m->n * m->d, m->d);
+	for (size_t i = 0; i < table.rows; i++)
+		table.cell[i * m->d + i % m->d] = m->noise[i] * m->noise[i];
+	return table;
+}
+
+struct table
+block_lag(const struct model *m)
+{
+	(void)m; /* one step, which like every time is then put in rows */
+	return table_of(&(double){1}, 1, 1);
+}
+
+struct table
+block_M(const struct model *m)
+{
+	return table_of(m->M, m->n, m->n);
+}
+
+struct table
+block_T2(const struct model *m)
+{
+	const struct table table = table_new(m->n, m->n);
+
+	for (size_t k = 0; k < m->n; k++) {
+		for (size_t i = 0; i < m->n; i++)
+			table.cell[k * m->n + i] = m->M[i * m->n + k];
+		normalise(table.cell + k * m->n, m->n);
+	}
+	return table;
+}
+
+struct table
+block_visits(const struct model *m)
+{
+	return table_of(m->visits, m->n, 1);
+}
+
+struct table
+block_counts(const struct model *m)
+{
+	return table_of(m->counts, m->n, m->n);
+}
+
+/* The lower end of Wilson's interval, in a form that is exactly 0 when p is. */
+static double
+wilson_low(double p, double trials)
+{
+	const double hits = p * trials;
+	const double reach = Z95 * sqrt(hits * (1 - p) + Z95 * Z95 / 4);
+
+	return hits * p / (hits + Z95 * Z95 / 2 + reach);
+}
+
+/* Transitions over K rows overlap, so K of them count as one trial. */
+static struct table
+bounds(const struct model *m, bool upper)
+{
+	const struct table table = block_A(m);
+
+	for (size_t i = 0; i < m->n; i++) {
+		const double trials = total(m->counts + i * m->n, m->n) / (double)m->lag;
+
+		for (double *p = table.cell + i * m->n; p < table.cell + (i + 1) * m->n; p++)
+			*p = upper ? 1 - wilson_low(1 - *p, trials) : wilson_low(*p, trials);
+	}
+	return table;
+}
+
+struct table
+block_low(const struct model *m)
+{
+	return bounds(m, false);
+}
+
+struct table
+block_high(const struct model *m)
+{
+	return bounds(m, true);
+}
+
+struct table
+block_grid(const struct model *m)
+{
+	const struct table table = table_new(m->n, m->grid.axes);
+
+	for (size_t i = 0; i < m->n; i++)
+		grid_place(&m->grid, m->cell[i], table.cell + i * m->grid.axes);
+	return table;
+}
+
+struct table
+block_umatrix(const struct model *m)
+{
+	const struct table table = table_new(m->n, 1);
+
+	for (size_t i = 0; i < m->n; i++) {
+		double neighbours = 0;
+
+		for (size_t k = 0; k < m->n; k++) {
+			double distance = 0;
+
+			if (grid_steps(&m->grid, m->cell[i], m->cell[k]) != 1)
+				continue;
+			for (size_t j = 0; j < m->d; j++)
+				distance = hypot(distance, m->W[i * m->d + j] - m->W[k * m->d + j]);
+			table.cell[i] += distance;
+			neighbours++;
+		}
+		table.cell[i] /= fmax(neighbours, 1);
+	}
+	return table;
+}

@@ -1,0 +1,90 @@
+/* Figure 2 of the paper: the states where they lie, their transitions, and the last inputs. */
+#include <stdio.h>
+
+#include "base/array.h"
+#include "base/message.h"
+#include "report/graph.h"
+
+#define INPUT_COLOUR "rgb '#d04020'"
+
+/* A new matrix of what the arrows show, row = from.  The paper draws M. */
+static double *
+weights_of(const struct model *m, size_t steps)
+{
+	double *weight = COPY(m->A, m->n * m->n);
+
+	for (size_t i = 0; m->rule == RULE_PAPER && steps == 1 && i < m->n * m->n; i++)
+		weight[i] = fmax(m->M[i % m->n * m->n + i / m->n], 0);
+	return weight;
+}
+
+/* Weakest first, so that the strong lie on top; measured by the strongest, as states may be slow.
+ */
+static void
+draw_arrows(const struct graph *graph, const double *weight)
+{
+	const size_t n = graph->count, most = arrows_per_state(n);
+	size_t *to = NEW(size_t, n * most);
+	double *strength = NEW(double, n *most);
+
+	for (size_t i = 0; i < n; i++)
+		for (size_t k = successors(weight + i * n, n, i, most, to + i * most); k--;)
+			strength[i * most + k] = weight[i * n + to[i * most + k]];
+	size_t *order = ranking(strength, n * most);
+	for (const size_t *e = order; e < order + n * most; e++)
+		if (strength[*e] > 0)
+			graph_arrow(graph, *e / most, to[*e],
+			            strength[*e] / strength[order[n * most - 1]]);
+	free(to);
+	free(strength);
+	free(order);
+}
+
+static void
+draw_inputs(const struct canvas *canvas, const struct model *m)
+{
+	pair before = {NAN, NAN};
+
+	for (size_t t = 0; t < m->recent_count; t++) {
+		const pair here = view_recent(&canvas->view, m, t);
+
+		if (!isnan(here[0] + here[1])) {
+			canvas_point(canvas, "set label '' at ", here);
+			puts(" front point pt 2 ps 0.7 lc " INPUT_COLOUR);
+		}
+		if (length_of(here - before) > 0.05) {
+			canvas_point(canvas, "set arrow from ", before);
+			canvas_point(canvas, " to ", here);
+			puts(" front size graph 0.03,20 fixed dt 2 lw 0.7 lc " INPUT_COLOUR);
+		}
+		before = here;
+	}
+}
+
+void
+print_map(const struct report *report)
+{
+	struct canvas canvas = canvas_open(report->model, view_of(report), report->count,
+	                                   "The states of a chain, and the moves between them.");
+
+	for (size_t k = 0; k < report->count; k++) {
+		const struct model *m = canvas.model = report->models[k];
+		const struct graph graph = graph_of(&canvas, m, NULL, m->n);
+		const double rows =
+		    m->rule == RULE_PAPER ? (double)m->steps : total(m->visits, m->n);
+		double *weight = weights_of(m, report->steps);
+
+		if (m->rule == RULE_NONE)
+			puts("set title ''");
+		else
+			printf("set title 'after %.0f row%s' font size(10)\n", rows, plural(rows));
+		draw_arrows(&graph, weight);
+		for (size_t i = 0; i < m->n; i++)
+			graph_circle(&graph, i, weight[i * m->n + i]);
+		draw_inputs(&canvas, m);
+		canvas_end_panel();
+		free(weight);
+		free(graph.node);
+	}
+	canvas_close(&canvas);
+}

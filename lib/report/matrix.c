@@ -1,0 +1,158 @@
+#include "report/matrix.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/array.h"
+#include "base/memory.h"
+#include "base/parallel.h"
+#include "text/output.h"
+
+enum { TILE = 32 }; /* rows that stay in the cache together */
+
+#define SETTLED 1e-13 /* a relative change that is only rounding */
+
+struct product {
+	const double *left, *right;
+	double *result;
+	size_t n, width;
+};
+
+struct printing {
+	struct table table;
+	const struct digits *digits;
+	bool counts;
+};
+
+static void
+add_one(double *sum, size_t width, const double *row, double weight)
+{
+	for (size_t j = 0; j + 1 < width; j += 2)
+		*(pair *)(sum + j) += weight * *(const pair *)(row + j);
+	if (width % 2)
+		sum[width - 1] += weight * row[width - 1];
+}
+
+/* The hot loop.  Four rows at a time, it is bound by arithmetic and not by stores. */
+static void
+add_four(double *sum, size_t width, const double *const row[4], const double weight[4])
+{
+	const double *a = row[0], *b = row[1], *c = row[2], *d = row[3];
+	const double p = weight[0], q = weight[1], r = weight[2], s = weight[3];
+
+	for (size_t j = 0; j + 1 < width; j += 2)
+		*(pair *)(sum + j) += (p * *(const pair *)(a + j) + q * *(const pair *)(b + j)) +
+		                      (r * *(const pair *)(c + j) + s * *(const pair *)(d + j));
+	for (size_t k = 0; width % 2 && k < 4; k++)
+		sum[width - 1] += weight[k] * row[k][width - 1];
+}
+
+void
+add_rows(double *sum, size_t width, const double *rows, size_t stride, const double *weights,
+         size_t count)
+{
+	const double *row[4];
+	double weight[4];
+	size_t held = 0;
+
+	for (size_t k = 0; k < count; k++) {
+		row[held] = rows + k * stride;
+		weight[held] = weights[k];
+		if (weights[k] != 0 && ++held == 4) {
+			add_four(sum, width, row, weight);
+			held = 0;
+		}
+	}
+	while (held--)
+		add_one(sum, width, row[held], weight[held]);
+}
+
+static void
+multiply_tile(void *context, size_t tile)
+{
+	const struct product *p = context;
+
+	for (size_t k = 0; k < p->n; k += TILE)
+		for (size_t i = tile * TILE; i < MIN((tile + 1) * TILE, p->n); i++)
+			add_rows(p->result + i * p->width, p->width, p->right + k * p->width,
+			         p->width, p->left + i * p->n + k, MIN(TILE, p->n - k));
+}
+
+double *
+matrix_product(const double *left, const double *right, size_t n, size_t width)
+{
+	struct product product = {left, right, NEW(double, n *width), n, width};
+
+	parallel((n + TILE - 1) / TILE, multiply_tile, &product);
+	return product.result;
+}
+
+/* Follows *A by B.  Rows are rescaled, or their rounding would double with every squaring. */
+static bool
+follow(double **A, const double *B, size_t n)
+{
+	double *next = matrix_product(*A, B, n, n);
+	bool changed = false;
+
+	for (size_t i = 0; i < n; i++)
+		normalise(next + i * n, n);
+	for (size_t i = 0; i < n * n && !changed; i++)
+		changed = fabs(next[i] - (*A)[i]) > SETTLED * next[i];
+	free(*A);
+	*A = next;
+	return changed;
+}
+
+double *
+matrix_power(const double *A, size_t n, size_t steps)
+{
+	double *square = COPY(A, n * n), *power = NEW(double, n *n);
+
+	for (size_t i = 0; i < n; i++)
+		power[i * n + i] = 1;
+	for (; steps; steps /= 2) {
+		if (steps % 2)
+			follow(&power, square, n);
+		if (steps > 1 && !follow(&square, square, n))
+			steps = 2; /* all further powers of the square are the square */
+	}
+	free(square);
+	return power;
+}
+
+double
+leaving(const double *row, size_t n, size_t own)
+{
+	return total(row, own) + total(row + own + 1, n - own - 1);
+}
+
+struct table
+table_new(size_t rows, size_t columns)
+{
+	return (struct table){NEW(double, rows *columns), rows, columns};
+}
+
+static void
+format_rows(void *context, size_t first, size_t last, struct text *text)
+{
+	const struct printing *printing = context;
+	const struct table *table = &printing->table;
+
+	for (size_t i = first; i < last; i++)
+		for (size_t j = 0; j < table->columns; j++) {
+			const double value = table->cell[i * table->columns + j];
+			struct digits digits = printing->digits[j];
+
+			if (printing->counts && value >= 1e5)
+				digits.decimals = MAX(digits.decimals, 0);
+			text_number(text, value, digits);
+			text_char(text, j + 1 < table->columns ? ' ' : '\n');
+		}
+}
+
+void
+table_print(struct table table, const struct digits *digits, bool counts)
+{
+	output_items(table.rows, table.columns, format_rows,
+	             &(struct printing){table, digits, counts});
+}

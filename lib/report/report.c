@@ -1,0 +1,107 @@
+#include "report/report.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/array.h"
+#include "base/message.h"
+#include "report/matrix.h"
+
+#define FAINT 0.02 /* of all the ways out of a state */
+
+void
+report_take_steps(struct report *report)
+{
+	for (size_t k = 0; report->steps != 1 && k < report->count; k++) {
+		struct model *m = report->models[k];
+		double *power = matrix_power(m->A, m->n, report->steps);
+
+		free(m->A);
+		m->A = power;
+	}
+}
+
+void
+report_free(struct report *report)
+{
+	for (size_t k = 0; k < report->count; k++)
+		model_free(report->models[k]);
+	free(report->models);
+	free(report->source);
+	free(report->target);
+}
+
+static bool
+is_name(const struct model *m, const char *word)
+{
+	for (size_t i = 0; m->names && i < m->n; i++)
+		if (!strcmp(word, m->names[i]))
+			return true;
+	return false;
+}
+
+bool *
+states_listed(const struct model *m, const char *list)
+{
+	if (!list)
+		return NULL;
+	bool *listed = NEW(bool, m->n);
+	char *copy = string_of(list, strlen(list)), *rest = copy;
+	while (rest) { /* a name may hold a comma or a dash */
+		char *word = strsep(&rest, is_name(m, rest) ? "" : ",");
+		char *dash = is_name(m, word) ? NULL : strchr(word, '-');
+		const bool range = dash && dash > word && dash[1];
+
+		if (range)
+			*dash = 0;
+		const size_t first = model_state(m, word);
+		const size_t last = range ? model_state(m, dash + 1) : first;
+		if (last < first)
+			misuse("the range %s-%s runs backwards", word, dash + 1);
+		for (size_t i = first; i <= last; i++)
+			listed[i] = true;
+	}
+	free(copy);
+	return listed;
+}
+
+void
+print_state(const struct model *m, size_t i, enum dialect dialect)
+{
+	char number[24];
+
+	snprintf(number, sizeof number, "%zu", i);
+	quote_print(m->names ? m->names[i] : number, dialect);
+}
+
+size_t
+successors(const double *row, size_t n, size_t i, size_t most, size_t *to)
+{
+	const double least = FAINT * leaving(row, n, i);
+	double *rest = COPY(row, n);
+	size_t count = 0;
+
+	for (rest[i] = 0; count < most; rest[to[count++]] = 0) {
+		to[count] = largest(rest, n);
+		if (rest[to[count]] <= 0 || (count && rest[to[count]] < least))
+			break;
+	}
+	free(rest);
+	return count;
+}
+
+size_t
+most_visited(const double *share, size_t n, size_t most, size_t *states)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < n; i++) {
+		size_t ahead = 0;
+
+		for (size_t k = 0; k < n; k++)
+			ahead += share[k] > share[i] || (share[k] == share[i] && k < i);
+		if (ahead < most && count < most)
+			states[count++] = i;
+	}
+	return count;
+}
