@@ -1,0 +1,131 @@
+#!/usr/bin/env bats
+# thsom-extract: the summary and the pictures.
+
+load helpers
+
+# Renders a gnuplot script as SVG; a warning is a failure.
+render() {
+	gnuplot -e 'set terminal svg' - 2>warnings
+	[ ! -s warnings ]
+}
+
+awkward_names() {
+	cat <<-'END'
+		# names
+		"`touch ran`"
+		"@macro"
+		"a_b^{c}"
+		"it's"
+		"back\N"
+		"<b>&"
+
+
+		# A
+	END
+	thsom-extract -p A "$CHAINS/aliased.mc"
+}
+
+@test "the summary gives each state's vector, share, dwell and moves" {
+	run -0 thsom-extract -p summary "$CHAINS/paper.mc"
+	[ "${lines[0]}" = '4 states in 2 columns; entropy 0.722 bits per step' ]
+	[ "$(tr -s ' ' <<<"${lines[5]}")" = ' 3 1.000 0.000 25.0% 1.25 0 (0.80)' ]
+	[ ${#lines[@]} = 6 ]
+}
+
+@test "column names reach the summary and the pictures" {
+	{ echo 'speed load'; mcgen -n 500 "$CHAINS/paper.mc"; } | thsom-train -q -k 4 >model
+	thsom-extract -p summary model | grep 'state  *speed  *load  *share'
+	thsom-extract -p gnuplot model | grep '^set ylabel .load'
+}
+
+@test "the summary says what is doubtful" {
+	lines_of 'a / b / a / b / c' | thsom-train -q | thsom-extract -q -p summary >summary
+	grep 'Little evidence.*: states a, b' summary
+	grep 'Never left.*: state c' summary
+	lines_of '0 .25 0 .75 / 0 0 1 0 / 0 1 0 0 / 0 0 0 1' | thsom-extract -p summary >summary
+	grep '^2 closed classes' summary
+	grep '^Absorbing.*: state 3' summary
+	grep '^Transient.*: state 0' summary
+	lines_of '0 1 / 1 0' | thsom-extract -p summary | grep '^Periodic.* 2 steps'
+	awk 'BEGIN { for (i = 0; i < 200; i++) print i % 2 * 6 - 3 }' | thsom-train -q -g 4x4 |
+		thsom-extract -p summary | grep '^Unused'
+}
+
+@test "the summary of 200 states in 500 columns fits one screen" {
+	awk 'BEGIN {
+		print "# S"
+		for (i = 0; i < 200; i++) for (j = 0; j < 500; j++) printf "%g%s", rand(), j < 499 ? " " : "\n"
+		print "\n\n# A"
+		for (i = 0; i < 200; i++) for (k = 0; k < 200; k++) printf ".005%s", k < 199 ? " " : "\n"
+	}' | thsom-extract -p summary >summary
+	awk 'length > 100 || NR > 30 { exit 1 }' summary
+	grep 'of 200 states' summary
+	grep 'of 500 columns' summary
+}
+
+@test "dot drops faint edges, but keeps a slow state's only way out" {
+	lines_of '.5 .499 .001 / 0 .9999 .0001 / 1 0 0' | thsom-extract -p dot >graph
+	[ "$(awk '/->/ { printf "%s%s ", $1, $3 }' graph)" = '00 01 11 12 20 ' ]
+}
+
+@test "dot renders, and names stay text" {
+	needs dot
+	thsom-extract -p dot "$CHAINS/cloud16.mc" | dot -Tsvg >picture
+	[ "$(grep -c 'class="node"' picture)" = 16 ]
+	awkward_names | thsom-extract -p dot | dot -Tsvg >picture
+	grep -F '>back\N<' picture
+	grep -F '>&lt;b&gt;&amp;<' picture
+}
+
+@test "gnuplot renders both figures for any columns without a warning" {
+	needs gnuplot
+	echo 1 >single.mc
+	printf '# S\n1e15 1e-30\n1.000000001e15 3e-30\n\n\n# A\n0 1\n1 0\n' >far.mc
+	printf '# S\n1 2 3\n2 4 6\n\n\n# A\n0 1\n1 0\n' >line.mc
+	for chain in "$CHAINS"/{paper,levels,aliased,units}.mc single.mc far.mc line.mc; do
+		for item in gnuplot voronoi; do
+			thsom-extract -p $item "$chain" >script
+			run -1 grep -E '^set (term|output)' script
+			render <script >picture
+			grep -q '>0<' picture
+		done
+	done
+}
+
+@test "names stay text in gnuplot" {
+	needs gnuplot
+	for item in gnuplot voronoi; do
+		awkward_names | thsom-extract -p $item | render >picture
+		# shellcheck disable=SC2016
+		for name in '`touch ran`' @macro 'a_b^{c}' "it's" 'back\N'; do
+			grep -qF ">$name<" picture
+		done
+		# shellcheck disable=SC2016
+		{ echo '"`touch ran`","x_1 @y"'; mcgen -n 200 "$CHAINS/paper.mc" | tr ' ' ,; } |
+			thsom-train -q -k 4 | thsom-extract -p $item | render >picture
+		grep -qF '>x_1 @y<' picture
+		[ ! -e ran ]
+	done
+}
+
+@test "snapshots get a panel each, with their last inputs" {
+	mcgen -n 200 "$CHAINS/paper.mc" | thsom-train -q --rule paper --snapshots 0,10,100,200 |
+		thsom-extract -q -p gnuplot >script
+	[ "$(awk '/^set title .after/ { printf "%s ", $4 }' script)" = '0 10 100 200 ' ]
+	[ "$(grep -c 'point pt' script)" = 30 ]
+	needs gnuplot
+	render <script >picture
+}
+
+@test "in voronoi the likely successor's region grows" {
+	# Levels 0 and 1 with deviation 0.3 meet at 0.5 + 0.09 ln 9 = 0.698 after state 0.
+	printf '# S\n0\n1\n\n\n# A\n.9 .1\n.1 .9\n\n\n# noise\n.3\n' | thsom-extract -p voronoi |
+		awk -F '[ ,]' '/polygon.*colour\(1\)/ { print $5 }' | near .003 '.698 / .302'
+}
+
+@test "voronoi stays small with many states, and --source chooses its panels" {
+	thsom-extract -p voronoi "$CHAINS/cloud64.mc" >script 2>notice
+	grep '25 most visited of 64' notice
+	[ "$(wc -c <script)" -lt 400000 ]
+	[ "$(thsom-extract -p voronoi --source 3,40-41 "$CHAINS/cloud64.mc" | grep -c '^plot')" = 3 ]
+}
