@@ -31,7 +31,7 @@ print_axis(const struct canvas *c, size_t a, bool labelled)
 	/* At most five tics, on round numbers, with the digits that tell them apart. */
 	const double power = pow(10, floor(log10(view->span[a] / 5))),
 	             rest = view->span[a] / 5 / power;
-	printf("set %ctics %.0e nomirror out scale 0.5 format '%%.%dg' font size(9)\n", axis,
+	printf("set %ctics %.0e nomirror out scale 0.5 format '%%.%dg' font ',9'\n", axis,
 	       power * (rest > 5   ? 10
 	                : rest > 2 ? 5
 	                           : 2),
@@ -47,7 +47,7 @@ print_axis(const struct canvas *c, size_t a, bool labelled)
 		printf("'column %zu'",
 		       1 + (c->model->columns.field ? c->model->columns.field[view->column[a]]
 		                                    : view->column[a]));
-	puts(" noenhanced font size(10)");
+	puts(" noenhanced font ',10'");
 }
 
 struct canvas
@@ -59,9 +59,6 @@ canvas_open(const struct model *model, struct view view, size_t panels, const ch
 	printf("# %s\n"
 	       "# For a file: gnuplot -e \"set terminal pdfcairo size 6,6; set output "
 	       "'figure.pdf'\" -\n"
-	       "# For larger text, add \"; zoom = 2\".\n"
-	       "if (!exists('zoom')) { zoom = 1 }\n"
-	       "size(points) = sprintf(',%%.1f', zoom * points)\n"
 	       "set size square\n"
 	       "set border 15 front linewidth 0.5\n"
 	       "unset key\n",
@@ -111,6 +108,6 @@ canvas_label(const struct canvas *c, size_t state, pair point, double radius, bo
 	printf("set label ");
 	print_state(c->model, state, QUOTE_GNUPLOT);
 	canvas_point(c, " at ", point);
-	printf(" center front noenhanced font size(%.0f)%s\n",
+	printf(" center front noenhanced font ',%.0f'%s\n",
 	       fmin(fmax(300 * radius / (double)c->across, 5), 12), white ? " tc rgb 'white'" : "");
 }

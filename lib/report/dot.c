@@ -4,7 +4,7 @@
 
 #include "report/report.h"
 
-enum { FEW = 8, LABELLED = 32 }; /* states */
+enum { FEW = 8, LABELLED = 20 }; /* states */
 
 #define FAINT_STAY 0.01
 
@@ -33,12 +33,14 @@ print_dot(const struct report *report)
 	puts("digraph chain {");
 	if (n <= FEW)
 		puts("\trankdir=LR;");
+	else if (n <= LABELLED)
+		puts("\tranksep=0.2; nodesep=0.3;");
 	else
-		puts("\tlayout=neato; overlap=false; splines=true; sep=\"+14\";");
+		puts("\tlayout=neato; overlap=false; sep=\"+12\"; outputorder=edgesfirst;");
 	printf(
 	    "\tnode [shape=%s, fontname=Helvetica, fontsize=%d, style=filled, fillcolor=gray95];\n"
 	    "\tedge [fontname=Helvetica, fontsize=11, arrowsize=0.8%s];\n",
-	    m->names ? "ellipse" : "circle", n <= LABELLED ? 14 : 20, n <= FEW ? "" : ", len=1.6");
+	    m->names ? "ellipse" : "circle", n <= LABELLED ? 14 : 20, n <= LABELLED ? "" : ", len=1.6");
 	for (size_t i = 0; i < n; i++) {
 		printf("\t%zu [label=", i);
 		print_state(m, i, QUOTE_DOT);

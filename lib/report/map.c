@@ -77,7 +77,7 @@ print_map(const struct report *report)
 		if (m->rule == RULE_NONE)
 			puts("set title ''");
 		else
-			printf("set title 'after %.0f row%s' font size(10)\n", rows, plural(rows));
+			printf("set title 'after %.0f row%s' font ',10'\n", rows, plural(rows));
 		draw_arrows(&graph, weight);
 		for (size_t i = 0; i < m->n; i++)
 			graph_circle(&graph, i, weight[i * m->n + i]);

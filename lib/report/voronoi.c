@@ -128,7 +128,7 @@ draw_panel(struct canvas *canvas, struct contest *c, size_t k)
 
 	printf("set title 'after '.");
 	print_state(m, k, QUOTE_GNUPLOT);
-	printf(" noenhanced font size(%d)\n", canvas->across > 2 ? 8 : 10);
+	printf(" noenhanced font ',%d'\n", canvas->across > 2 ? 8 : 10);
 	follow(c, k);
 	parallel(c->side, decide_row, c);
 	outline_regions(c->winner, c->side, paint, canvas);
@@ -169,10 +169,10 @@ draw_bands(struct canvas *canvas, struct contest *c, const size_t *states, size_
 
 	canvas->view.low[1] = 0;
 	canvas->view.span[1] = 1;
-	puts("set size nosquare; set yrange [0:1]; set ytics () scale 0 noenhanced font size(8)\n"
-	     "set ylabel 'current state' font size(10)");
+	puts("set size nosquare; set yrange [0:1]; set ytics () scale 0 noenhanced font ',8'\n"
+	     "set ylabel 'current state' font ',10'");
 	if (canvas->view.kind == VIEW_RING)
-		puts("set xlabel 'chances of the next symbol' font size(10)");
+		puts("set xlabel 'chances of the next symbol' font ',10'");
 	for (size_t band = 0; band < count; band++) {
 		const double top = 1 - (double)band * height, bottom = top - height;
 
