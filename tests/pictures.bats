@@ -125,7 +125,7 @@ awkward_names() {
 
 @test "voronoi stays small with many states, and --source chooses its panels" {
 	thsom-extract -p voronoi "$CHAINS/cloud64.mc" >script 2>notice
-	grep '25 most visited of 64' notice
-	[ "$(wc -c <script)" -lt 400000 ]
+	grep '9 most visited of 64' notice
+	[ "$(wc -c <script)" -lt 200000 ]
 	[ "$(thsom-extract -p voronoi --source 3,40-41 "$CHAINS/cloud64.mc" | grep -c '^plot')" = 3 ]
 }

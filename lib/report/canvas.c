@@ -13,41 +13,42 @@ print_coordinate(const struct view *view, size_t a, double at)
 }
 
 static void
-print_axis(const struct canvas *c, size_t a, bool labelled)
+print_range(const struct view *view, size_t a)
 {
-	const struct view *view = &c->view;
-	const char axis = "xy"[a];
-	const double far = fmax(fabs(view->low[a]), fabs(view->low[a] + view->span[a]));
-
-	printf("set %crange [", axis);
+	printf("set %crange [", "xy"[a]);
 	print_coordinate(view, a, 0);
 	putchar(':');
 	print_coordinate(view, a, 1);
 	puts("]");
-	if (!labelled) {
-		printf("unset %ctics\n", axis);
-		return;
-	}
-	/* At most five tics, on round numbers, with the digits that tell them apart. */
-	const double power = pow(10, floor(log10(view->span[a] / 5))),
-	             rest = view->span[a] / 5 / power;
-	printf("set %ctics %.0e nomirror out scale 0.5 format '%%.%dg' font ',9'\n", axis,
-	       power * (rest > 5   ? 10
-	                : rest > 2 ? 5
-	                           : 2),
-	       (int)fmax(2 + log10(far / power), 6));
-	printf("set %clabel ", axis);
-	if (view->kind == VIEW_PRINCIPAL)
+}
+
+/* At most five tics, on round numbers, with the digits that tell them apart. */
+static void
+print_tics(const struct view *view, size_t a)
+{
+	const double far = fmax(fabs(view->low[a]), fabs(view->low[a] + view->span[a]));
+	const double least = view->span[a] / 5, power = pow(10, floor(log10(least)));
+	const double step = least > 5 * power ? 10 : least > 2 * power ? 5 : 2;
+
+	printf("set %ctics %.0e nomirror out scale 0.5 offset %s format '%%.%dg' font ',9'\n",
+	       "xy"[a], step * power, a ? "0.5,0" : "0,0.4", (int)fmax(2 + log10(far / power), 6));
+}
+
+static void
+print_axis_name(const struct canvas *c, size_t a)
+{
+	const size_t j = c->view.column[a];
+
+	printf("set %clabel ", "xy"[a]);
+	if (c->view.kind == VIEW_PRINCIPAL)
 		printf("'principal component %zu'", a + 1);
-	else if (view->kind == VIEW_NEXT && a)
+	else if (c->view.kind == VIEW_NEXT && a)
 		printf("'next value (for a state, its mean)'");
 	else if (c->model->columns.name)
-		quote_print(c->model->columns.name[view->column[a]], QUOTE_GNUPLOT);
+		quote_print(c->model->columns.name[j], QUOTE_GNUPLOT);
 	else
-		printf("'column %zu'",
-		       1 + (c->model->columns.field ? c->model->columns.field[view->column[a]]
-		                                    : view->column[a]));
-	puts(" noenhanced font ',10'");
+		printf("'column %zu'", column_number(c->model, j));
+	printf(" noenhanced offset %s font ',10'\n", a ? "1.2,0" : "0,0.9");
 }
 
 struct canvas
@@ -57,16 +58,20 @@ canvas_open(const struct model *model, struct view view, size_t panels, const ch
 	const struct canvas c = {model, view, across};
 
 	printf("# %s\n"
-	       "# For a file: gnuplot -e \"set terminal pdfcairo size 6,6; set output "
-	       "'figure.pdf'\" -\n"
+	       "# For a file: gnuplot -e 'set terminal pdfcairo size 6,6' - > figure.pdf\n"
 	       "set size square\n"
 	       "set border 15 front linewidth 0.5\n"
-	       "unset key\n",
+	       "unset key; unset tics\n",
 	       subject);
-	for (size_t a = 0; a < 2; a++)
-		print_axis(&c, a, c.view.kind != VIEW_RING && across <= 2);
+	for (size_t a = 0; a < 2; a++) {
+		print_range(&view, a);
+		if (view.kind != VIEW_RING && across <= 2) {
+			print_tics(&view, a);
+			print_axis_name(&c, a);
+		}
+	}
 	if (across > 2)
-		puts("set margins 0.5, 0.5, 0.2, 1.2\nset title offset 0, -0.9");
+		puts("set margins 0.5, 0.5, 0.2, 1.2\nset title offset 0, -0.8");
 	else
 		puts("set title offset 0, -0.6");
 	printf("set multiplot layout %zu,%zu\n", (panels + across - 1) / across, across);
@@ -109,5 +114,5 @@ canvas_label(const struct canvas *c, size_t state, pair point, double radius, bo
 	print_state(c->model, state, QUOTE_GNUPLOT);
 	canvas_point(c, " at ", point);
 	printf(" center front noenhanced font ',%.0f'%s\n",
-	       fmin(fmax(300 * radius / (double)c->across, 5), 12), white ? " tc rgb 'white'" : "");
+	       fmin(fmax(330 * radius / (double)c->across, 6), 12), white ? " tc rgb 'white'" : "");
 }

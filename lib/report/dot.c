@@ -4,7 +4,7 @@
 
 #include "report/report.h"
 
-enum { FEW = 8, LABELLED = 20 }; /* states */
+enum { LABELLED = 20 }; /* among more states, labels and loops would hide the edges */
 
 #define FAINT_STAY 0.01
 
@@ -22,40 +22,40 @@ print_edge(const struct report *report, size_t from, size_t to, double strongest
 	       60 * (1 - weight));
 }
 
+static const char *
+layout_for(size_t n)
+{
+	if (n > LABELLED)
+		return "layout=neato; overlap=false; sep=\"+14\"; edge [len=1.7];";
+	return n > FEW_STATES ? "ranksep=0.2; nodesep=0.4;" : "rankdir=LR;";
+}
+
 void
 print_dot(const struct report *report)
 {
 	const struct model *m = report->model;
 	const size_t n = m->n, most = arrows_per_state(n);
-	size_t *to = NEW(size_t, most);
+	size_t to[FEW_STATES];
 	double strongest = 0;
 
-	puts("digraph chain {");
-	if (n <= FEW)
-		puts("\trankdir=LR;");
-	else if (n <= LABELLED)
-		puts("\tranksep=0.2; nodesep=0.3;");
-	else
-		puts("\tlayout=neato; overlap=false; sep=\"+12\"; outputorder=edgesfirst;");
-	printf(
-	    "\tnode [shape=%s, fontname=Helvetica, fontsize=%d, style=filled, fillcolor=gray95];\n"
-	    "\tedge [fontname=Helvetica, fontsize=11, arrowsize=0.8%s];\n",
-	    m->names ? "ellipse" : "circle", n <= LABELLED ? 14 : 20, n <= LABELLED ? "" : ", len=1.6");
+	printf("digraph chain {\n"
+	       "\tnode [shape=%s, margin=0.03, fontname=Helvetica, fontsize=18, style=filled];\n"
+	       "\tedge [fontname=Helvetica, fontsize=14];\n\t%s\n",
+	       m->names ? "ellipse" : "circle", layout_for(n));
 	for (size_t i = 0; i < n; i++) {
 		printf("\t%zu [label=", i);
 		print_state(m, i, QUOTE_DOT);
-		puts("];");
+		printf(", fillcolor=gray%.0f];\n", 100 - 35 * m->A[i * n + i]);
 		if (successors(m->A + i * n, n, i, 1, to))
 			strongest = fmax(strongest, m->A[i * n + *to]);
 	}
 	for (size_t i = 0; i < n; i++) {
 		const size_t count = successors(m->A + i * n, n, i, most, to);
 
-		if (m->A[i * n + i] >= FAINT_STAY)
+		if (n <= LABELLED && m->A[i * n + i] >= FAINT_STAY)
 			print_edge(report, i, i, 1);
 		for (size_t k = 0; k < count; k++)
 			print_edge(report, i, to[k], strongest);
 	}
 	puts("}");
-	free(to);
 }

@@ -4,8 +4,9 @@
 
 enum { PIECES = 8, PUSHES = 100, CROWD = 256 /* nodes; among more, nothing helps much */ };
 
-#define ROOM 3.2 /* radii between centres: two circles and an arrowhead */
-#define GOLDEN_ANGLE 2.399963
+#define ROOM 3.2       /* radii between centres: two circles and an arrowhead */
+#define LOOSE_ROOM 4.4 /* in a projection, where exact places say less */
+#define PORT 1.6       /* radii from a centre to the middle of an arrowhead */
 
 /* A quadratic Bezier curve. */
 struct arc {
@@ -22,7 +23,8 @@ across(pair along)
 static bool
 push_apart(struct graph *g)
 {
-	const double room = ROOM * g->radius, edge = 1.1 * g->radius;
+	const bool loose = g->canvas->view.kind == VIEW_PRINCIPAL && g->count > 20;
+	const double room = (loose ? LOOSE_ROOM : ROOM) * g->radius, edge = 1.2 * g->radius;
 	bool moved = false;
 
 	for (struct node *a = g->node; a < g->node + g->count; a++) {
@@ -50,11 +52,9 @@ push_apart(struct graph *g)
 struct graph
 graph_of(const struct canvas *canvas, const struct model *m, const size_t *states, size_t count)
 {
-	const double radius = fmin(0.065, 0.17 / sqrt((double)count));
+	const double radius = fmin(0.06, (states ? 0.4 : 0.16) / sqrt((double)m->n));
 	struct graph g = {canvas, NEW(struct node, count), count, radius};
 
-	if (canvas->view.kind == VIEW_RING)
-		g.radius = fmin(radius, 0.8 / (double)count);
 	for (size_t i = 0; i < count; i++) {
 		g.node[i].state = states ? states[i] : i;
 		g.node[i].home = g.node[i].at = view_state(&canvas->view, m, g.node[i].state);
@@ -81,11 +81,36 @@ arc_clears(struct arc arc, double distance)
 	return t;
 }
 
-/* How deeply an arc runs through other circles, or out of the picture. */
+static struct arc
+reversed(struct arc arc)
+{
+	return (struct arc){arc.to, arc.via, arc.from};
+}
+
+static pair
+port_of(const struct graph *g, struct arc arc)
+{
+	return arc_at(arc, arc_clears(arc, PORT * g->radius));
+}
+
+/* How much an arc that starts at a node overlaps the other arrows there. */
+static double
+jostling(const struct graph *g, const struct node *node, struct arc arc)
+{
+	const pair port = port_of(g, arc);
+	double sum = 0;
+
+	for (size_t i = 0; i < MIN(node->ports, PORTS); i++)
+		sum += fmax(0.6 * g->radius - length_of(port - node->port[i]), 0);
+	return sum;
+}
+
+/* How deeply an arc runs through other circles and arrowheads, or out of the picture. */
 static double
 obstruction(const struct graph *g, struct arc arc, size_t from, size_t to)
 {
-	double sum = 0;
+	double sum =
+	    3 * (jostling(g, &g->node[from], arc) + jostling(g, &g->node[to], reversed(arc)));
 
 	for (int step = 1; step < 32; step++) {
 		const pair p = arc_at(arc, step / 32.0);
@@ -98,17 +123,16 @@ obstruction(const struct graph *g, struct arc arc, size_t from, size_t to)
 	return sum;
 }
 
-/* Arcs always bend to their right, so those of opposite moves keep apart, and as little as will do.
- */
+/* Arcs bend to their right, which keeps opposite moves apart, and as little as will do. */
 static struct arc
-route(const struct graph *g, size_t from, size_t to)
+route(struct graph *g, size_t from, size_t to)
 {
 	const pair a = g->node[from].at, b = g->node[to].at;
 	const double length = length_of(b - a);
 	struct arc best = {0};
 	double least = INFINITY;
 
-	for (int tries = 0; tries < (g->count <= CROWD ? 8 : 1) && least > 0; tries++) {
+	for (int tries = 0; tries < (g->count <= CROWD ? 10 : 1) && least > 0; tries++) {
 		const double bend = 0.5 * g->radius + length * (0.08 + 0.06 * tries);
 		const struct arc arc = {a, (a + b) / 2 + bend * across(b - a), b};
 		const double cost = g->count <= CROWD ? obstruction(g, arc, from, to) : 0;
@@ -118,20 +142,22 @@ route(const struct graph *g, size_t from, size_t to)
 			best = arc;
 		}
 	}
+	g->node[from].port[g->node[from].ports++ % PORTS] = port_of(g, best);
+	g->node[to].port[g->node[to].ports++ % PORTS] = port_of(g, reversed(best));
 	return best;
 }
 
 /* An outline rather than a line, so that its width keeps to the circles' on any terminal. */
 void
-graph_arrow(const struct graph *g, size_t from, size_t to, double weight)
+graph_arrow(struct graph *g, size_t from, size_t to, double weight)
 {
 	if (length_of(g->node[from].at - g->node[to].at) < 2.5 * g->radius)
 		return;
-	const struct arc arc = route(g, from, to), back = {arc.to, arc.via, arc.from};
-	const double width = g->radius * (0.025 + 0.085 * weight),
-	             head = g->radius * (0.5 + 0.3 * weight);
-	const double start = arc_clears(arc, g->radius),
-	             neck = 1 - arc_clears(back, g->radius + head);
+	const struct arc arc = route(g, from, to), back = reversed(arc);
+	const double width = g->radius * (0.02 + 0.06 * weight);
+	const double head = g->radius * (0.5 + 0.25 * weight);
+	const double start = arc_clears(arc, g->radius);
+	const double neck = 1 - arc_clears(back, g->radius + head);
 	const pair tip = arc_at(back, arc_clears(back, g->radius));
 	pair outline[2 * PIECES + 5];
 	const size_t last = COUNT(outline) - 1;
@@ -142,8 +168,8 @@ graph_arrow(const struct graph *g, size_t from, size_t to, double weight)
 
 		outline[i] = p + width * side;
 		outline[last - i] = p - width * side;
-		outline[PIECES + 1] = p + 0.42 * head * side;
-		outline[PIECES + 3] = p - 0.42 * head * side;
+		outline[PIECES + 1] = p + 0.36 * head * side;
+		outline[PIECES + 3] = p - 0.36 * head * side;
 	}
 	outline[PIECES + 2] = tip;
 	canvas_polygon(g->canvas, outline, COUNT(outline));

@@ -3,9 +3,13 @@
 
 #include "report/canvas.h"
 
+enum { PORTS = 16 };
+
 struct node {
 	size_t state;
-	pair home, at; /* where it belongs, and where there was room for it */
+	pair home, at;    /* where it belongs, and where there was room for it */
+	pair port[PORTS]; /* where arrows meet it */
+	size_t ports;
 };
 
 struct graph {
@@ -20,7 +24,7 @@ struct graph graph_of(const struct canvas *canvas, const struct model *model, co
                       size_t count);
 
 /* An arrow from one node to another, darker and thicker as its weight goes from 0 to 1. */
-void graph_arrow(const struct graph *graph, size_t from, size_t to, double weight);
+void graph_arrow(struct graph *graph, size_t from, size_t to, double weight);
 
 /* A node's circle and name, its core darker as `stay` goes from 0 to 1. */
 void graph_circle(const struct graph *graph, size_t i, double stay);

@@ -5,6 +5,7 @@
 #include "base/message.h"
 #include "report/graph.h"
 
+#define INK 24 /* panel widths of arrows; more make a tangle */
 #define INPUT_COLOUR "rgb '#d04020'"
 
 /* A new matrix of what the arrows show, row = from.  The paper draws M. */
@@ -18,23 +19,32 @@ weights_of(const struct model *m, size_t steps)
 	return weight;
 }
 
-/* Weakest first, so that the strong lie on top; measured by the strongest, as states may be slow.
+/*
+ * Each state's strongest move, then the others from the strongest down while there is ink.  They
+ * are drawn weakest first, so that the strong lie on top.
  */
 static void
-draw_arrows(const struct graph *graph, const double *weight)
+draw_arrows(struct graph *graph, const double *weight)
 {
 	const size_t n = graph->count, most = arrows_per_state(n);
 	size_t *to = NEW(size_t, n * most);
-	double *strength = NEW(double, n *most);
+	double *strength = NEW(double, n *most), ink = INK;
 
 	for (size_t i = 0; i < n; i++)
 		for (size_t k = successors(weight + i * n, n, i, most, to + i * most); k--;)
 			strength[i * most + k] = weight[i * n + to[i * most + k]];
 	size_t *order = ranking(strength, n * most);
-	for (const size_t *e = order; e < order + n * most; e++)
-		if (strength[*e] > 0)
-			graph_arrow(graph, *e / most, to[*e],
-			            strength[*e] / strength[order[n * most - 1]]);
+	const double strongest = strength[order[n * most - 1]];
+	for (size_t rank = n * most; rank-- && strength[order[rank]] > 0;) {
+		const size_t move = order[rank];
+
+		ink -= length_of(graph->node[move / most].at - graph->node[to[move]].at);
+		if (ink < 0 && move % most && n > FEW_STATES)
+			strength[move] = 0;
+	}
+	for (const size_t *move = order; move < order + n * most; move++)
+		if (strength[*move] > 0)
+			graph_arrow(graph, *move / most, to[*move], strength[*move] / strongest);
 	free(to);
 	free(strength);
 	free(order);
@@ -69,9 +79,8 @@ print_map(const struct report *report)
 
 	for (size_t k = 0; k < report->count; k++) {
 		const struct model *m = canvas.model = report->models[k];
-		const struct graph graph = graph_of(&canvas, m, NULL, m->n);
-		const double rows =
-		    m->rule == RULE_PAPER ? (double)m->steps : total(m->visits, m->n);
+		struct graph graph = graph_of(&canvas, m, NULL, m->n);
+		const double rows = rows_learnt(m);
 		double *weight = weights_of(m, report->steps);
 
 		if (m->rule == RULE_NONE)

@@ -1,5 +1,6 @@
 #include "report/report.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -63,6 +64,18 @@ states_listed(const struct model *m, const char *list)
 	}
 	free(copy);
 	return listed;
+}
+
+double
+rows_learnt(const struct model *m)
+{
+	return m->rule == RULE_PAPER ? (double)m->steps : round(total(m->visits, m->n));
+}
+
+size_t
+column_number(const struct model *m, size_t j)
+{
+	return 1 + (m->columns.field ? m->columns.field[j] : j);
 }
 
 void

@@ -4,6 +4,8 @@
 #include "model/model.h"
 #include "text/quote.h"
 
+enum { FEW_STATES = 8 }; /* a picture can show every move among so many */
+
 struct report {
 	struct model **models; /* several if they are snapshots */
 	size_t count;
@@ -22,6 +24,12 @@ void report_free(struct report *report);
 /* A new flag for each state: whether a list such as "0,2-4" or "rain,snow" has it. */
 bool *states_listed(const struct model *model, const char *list);
 
+/* The input rows behind a trained model. */
+double rows_learnt(const struct model *model);
+
+/* Where column j stood in the input, from 1. */
+size_t column_number(const struct model *model, size_t j);
+
 /* Prints a state's name, or else its number. */
 void print_state(const struct model *model, size_t i, enum dialect dialect);
 
@@ -38,7 +46,7 @@ size_t most_visited(const double *share, size_t n, size_t most, size_t *states);
 static inline size_t
 arrows_per_state(size_t n)
 {
-	return n <= 8 ? 7 : n <= 32 ? 4 : 3;
+	return n <= FEW_STATES ? FEW_STATES - 1 : n <= 32 ? 4 : 3;
 }
 
 void print_summary(const struct report *report);

@@ -106,8 +106,7 @@ fill_vectors(const struct summary *s, size_t j, struct column *column)
 	if (m->columns.name)
 		put_word(column->cell[0], m->columns.name[j]);
 	else
-		sprintf(column->cell[0], "col%zu",
-		        1 + (m->columns.field ? m->columns.field[j] : j));
+		sprintf(column->cell[0], "col%zu", column_number(m, j));
 	for (size_t line = 0; line < s->shown; line++)
 		*number_print(column->cell[1 + line], m->W[s->state[line] * m->d + j], digits) = 0;
 }
@@ -166,8 +165,7 @@ static void
 print_heading(const struct summary *s)
 {
 	const struct model *m = s->model;
-	const double rows =
-	    m->rule == RULE_PAPER ? (double)m->steps : round(total(m->visits, m->n));
+	const double rows = rows_learnt(m);
 	const struct table bits = entropy(m);
 
 	printf("%zu state%s", m->n, plural((double)m->n));

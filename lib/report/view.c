@@ -6,7 +6,7 @@
 #include "base/message.h"
 #include "base/principal.h"
 
-enum { ROUNDS = 50 };
+enum { ROUNDS = 50, RING = 20 };
 
 /* Counts the columns in which the states differ, and notes the first two. */
 static size_t
@@ -62,14 +62,21 @@ project(const struct view *view, const double *x)
 	return point;
 }
 
+/* Round a circle or, if they are too many for that, like the seeds of a sunflower. */
+static pair
+ring_place(double i, double n)
+{
+	const double angle = i * (n <= RING ? 2 * M_PI / n : GOLDEN_ANGLE);
+
+	return (pair){-cos(angle), sin(angle)} * (n <= RING ? 1 : sqrt(i + 0.5));
+}
+
 pair
 view_state(const struct view *view, const struct model *m, size_t i)
 {
-	const double angle = 2 * M_PI * (double)i / (double)m->n;
-	pair point = project(view, m->W + i * m->d);
+	pair point = view->kind == VIEW_RING ? ring_place((double)i, (double)m->n)
+	                                     : project(view, m->W + i * m->d);
 
-	if (view->kind == VIEW_RING)
-		point = (pair){-cos(angle), sin(angle)};
 	for (size_t k = 0; view->kind == VIEW_NEXT && k < m->n; k++)
 		point[1] += m->A[i * m->n + k] * (m->W[k * m->d + view->column[0]] - point[0]);
 	return (point - view->low) / view->span;
@@ -132,9 +139,8 @@ frame(struct view *view, const struct report *report)
 	for (size_t a = 0; a < 2; a++) {
 		const double flat =
 		    view->kind == VIEW_RING ? 1 : report->model->scale[view->column[a]];
-		const double span = view->kind == VIEW_PRINCIPAL ? fmax(extent[0], extent[1])
-		                    : extent[a] > 0              ? extent[a]
-		                                                 : flat;
+		const double least = view->kind == VIEW_PRINCIPAL ? extent[0] / 4 : 0;
+		const double span = fmax(extent[a], least) > 0 ? fmax(extent[a], least) : flat;
 
 		view->span[a] = fmax(span, 1e-12 * fabs(middle[a])) * (1 + 2 * margin);
 	}

@@ -4,6 +4,8 @@
 #include "report/matrix.h"
 #include "report/report.h"
 
+#define GOLDEN_ANGLE 2.399963 /* its multiples spread evenly round a circle */
+
 enum view_kind {
 	VIEW_COLUMNS,   /* the two columns that vary */
 	VIEW_PRINCIPAL, /* of more, the principal plane of the states in scaled units */
@@ -12,6 +14,8 @@ enum view_kind {
 };
 
 struct view {
+#define GOLDEN_ANGLE 2.399963 /* its multiples spread evenly round a circle */
+
 	enum view_kind kind;
 	size_t d, column[2];
 	double *centre, *axis; /* d and 2 x d: a coordinate is axis . (x - centre) */

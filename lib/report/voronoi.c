@@ -8,9 +8,10 @@
 #include "report/graph.h"
 #include "report/outline.h"
 
-enum { MAX_PANELS = 25, MAX_BANDS = 32, ARROWS = 3 };
+enum { ALL_PANELS = 25, SOME_PANELS = 9, MAX_BANDS = 32, ARROWS = 3 };
 
-#define UNSEEN 1e-6 /* the chance given to a move that A does not have */
+#define UNLIKELY 0.02 /* among many states, the region of such a move is pale */
+#define UNSEEN 1e-6   /* the chance given to a move that A does not have */
 
 /* A neuron as the view sees it.  Its activation falls with the distance that `metric` defines. */
 struct neuron {
@@ -20,9 +21,11 @@ struct neuron {
 };
 
 struct contest {
+	const struct canvas *canvas;
 	const struct model *model;
 	struct neuron *neuron;
 	size_t side, *winner; /* side x side pixels */
+	const double *chance; /* the current winner's row of A */
 };
 
 /* Under the paper's rule, distance is in scaled units. */
@@ -76,10 +79,11 @@ follow(struct contest *c, size_t k)
 	const struct model *m = c->model;
 	double *before = activations_at(m, k);
 
+	c->chance = m->A + k * m->n;
 	for (size_t i = 0; i < m->n; i++)
 		c->neuron[i].bias = m->rule == RULE_PAPER
 		                        ? m->context * dot(m->M + i * m->n, before, m->n)
-		                        : log(fmax(m->A[k * m->n + i], UNSEEN));
+		                        : log(fmax(c->chance[i], UNSEEN));
 	free(before);
 }
 
@@ -111,10 +115,13 @@ decide_row(void *context, size_t y)
 }
 
 static void
-paint(void *canvas, size_t state, const pair *corner, size_t count)
+paint(void *context, size_t state, const pair *corner, size_t count)
 {
-	canvas_polygon(canvas, corner, count);
-	printf(" fc rgb colour(%zu) fs solid border lc rgb 'white'\n", state);
+	const struct contest *c = context;
+	const bool pale = c->model->n > FEW_STATES && c->chance[state] < UNLIKELY;
+
+	canvas_polygon(c->canvas, corner, count);
+	printf(" fc rgb colour(%zu) fs solid %sborder lc rgb 'white'\n", state, pale ? "0.3 " : "");
 }
 
 /* The regions, then the current winner with arrows to its likeliest successors. */
@@ -124,20 +131,21 @@ draw_panel(struct canvas *canvas, struct contest *c, size_t k)
 	const struct model *m = c->model;
 	size_t states[1 + ARROWS] = {k};
 	const size_t count = 1 + successors(m->A + k * m->n, m->n, k, ARROWS, states + 1);
-	const struct graph graph = graph_of(canvas, m, states, count);
+	struct graph graph = graph_of(canvas, m, states, count);
 
 	printf("set title 'after '.");
 	print_state(m, k, QUOTE_GNUPLOT);
 	printf(" noenhanced font ',%d'\n", canvas->across > 2 ? 8 : 10);
 	follow(c, k);
 	parallel(c->side, decide_row, c);
-	outline_regions(c->winner, c->side, paint, canvas);
+	outline_regions(c->winner, c->side, paint, c);
 	for (size_t i = count; --i;)
-		graph_arrow(&graph, 0, i, m->A[k * m->n + states[i]]);
+		graph_arrow(&graph, 0, i, c->chance[states[i]]);
 	for (size_t i = 0; i < count; i++)
 		graph_circle(&graph, i, i == 0);
 	for (size_t i = 0; m->n * canvas->across <= 64 && i < m->n; i++) {
-		bool hidden = false;
+		const pair pixel = c->neuron[i].centre * (double)c->side;
+		bool hidden = c->winner[(size_t)pixel[1] * c->side + (size_t)pixel[0]] != i;
 
 		for (size_t j = 0; j < count; j++)
 			hidden |=
@@ -151,14 +159,13 @@ draw_panel(struct canvas *canvas, struct contest *c, size_t k)
 
 /* A symbol picks its state whatever came before, so a band of symbols shows their chances. */
 static void
-share_row(struct contest *c, size_t k)
+share_row(struct contest *c)
 {
-	const double *row = c->model->A + k * c->model->n;
-	double sum = row[0];
+	double sum = c->chance[0];
 
 	for (size_t x = 0, i = 0; x < c->side; c->winner[x++] = i)
 		while (sum < ((double)x + 0.5) / (double)c->side && i + 1 < c->model->n)
-			sum += row[++i];
+			sum += c->chance[++i];
 }
 
 /* With one column a panel shrinks to a band, and all fit in one picture. */
@@ -169,8 +176,9 @@ draw_bands(struct canvas *canvas, struct contest *c, const size_t *states, size_
 
 	canvas->view.low[1] = 0;
 	canvas->view.span[1] = 1;
-	puts("set size nosquare; set yrange [0:1]; set ytics () scale 0 noenhanced font ',8'\n"
-	     "set ylabel 'current state' font ',10'");
+	puts("set size nosquare; set yrange [0:1]; set ytics () scale 0 offset 0,0 noenhanced font "
+	     "',8'\n"
+	     "set ylabel 'current state' offset 0,0 font ',10'");
 	if (canvas->view.kind == VIEW_RING)
 		puts("set xlabel 'chances of the next symbol' font ',10'");
 	for (size_t band = 0; band < count; band++) {
@@ -181,7 +189,7 @@ draw_bands(struct canvas *canvas, struct contest *c, const size_t *states, size_
 		printf(" %g)\n", top - height / 2);
 		follow(c, states[band]);
 		if (canvas->view.kind == VIEW_RING)
-			share_row(c, states[band]);
+			share_row(c);
 		else
 			decide_row(c, 0);
 		for (size_t start = 0, x = 1; x <= c->side; x++) {
@@ -189,7 +197,7 @@ draw_bands(struct canvas *canvas, struct contest *c, const size_t *states, size_
 
 			if (x < c->side && c->winner[x] == c->winner[start])
 				continue;
-			paint(canvas, c->winner[start],
+			paint(c, c->winner[start],
 			      (pair[]){{left, bottom}, {right, bottom}, {right, top}, {left, top}},
 			      4);
 			if (right - left > (c->model->names ? 0.06 : 0.025))
@@ -230,12 +238,14 @@ print_voronoi(const struct report *report)
 	const struct view view = view_of(report);
 	const bool bands = view.kind == VIEW_NEXT || view.kind == VIEW_RING;
 	size_t *states = NEW(size_t, m->n);
-	const size_t count = choose_states(report, bands ? MAX_BANDS : MAX_PANELS, states);
+	const size_t most = bands ? MAX_BANDS : m->n <= ALL_PANELS ? ALL_PANELS : SOME_PANELS;
+	const size_t count = choose_states(report, most, states);
 	struct canvas canvas =
 	    canvas_open(m, view, bands ? 1 : count,
 	                "The state that the next input would lead to, after each state.");
 	const size_t side = bands ? 1000 : MAX((m->n > 256 ? 400 : 1000) / (canvas.across + 1), 50);
-	struct contest c = {m, NEW(struct neuron, m->n), side, NEW(size_t, side * side)};
+	struct contest c = {&canvas, m, NEW(struct neuron, m->n), side, NEW(size_t, side * side),
+	                    NULL};
 
 	for (size_t i = 0; i < m->n; i++)
 		c.neuron[i] = (m->rule == RULE_PAPER ? paper_neuron : gaussian_neuron)(&view, m, i);
