@@ -26,7 +26,8 @@ static const char *
 layout_for(size_t n)
 {
 	if (n > LABELLED)
-		return "layout=neato; overlap=false; sep=\"+14\"; edge [len=1.7];";
+		return "layout=neato; overlap=false; sep=\"+14\"; outputorder=edgesfirst; edge "
+		       "[len=1.7];";
 	return n > FEW_STATES ? "ranksep=0.2; nodesep=0.4;" : "rankdir=LR;";
 }
 

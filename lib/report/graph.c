@@ -2,9 +2,9 @@
 
 #include <stdio.h>
 
-enum { PIECES = 8, PUSHES = 100, CROWD = 256 /* nodes; among more, nothing helps much */ };
+enum { PIECES = 14, PUSHES = 100, CROWD = 256 /* nodes; among more, nothing helps much */ };
 
-#define ROOM 3.2       /* radii between centres: two circles and an arrowhead */
+#define ROOM 3.5       /* radii between centres: two circles and an arrowhead */
 #define LOOSE_ROOM 4.4 /* in a projection, where exact places say less */
 #define PORT 1.6       /* radii from a centre to the middle of an arrowhead */
 
@@ -137,7 +137,7 @@ route(struct graph *g, size_t from, size_t to)
 		const struct arc arc = {a, (a + b) / 2 + bend * across(b - a), b};
 		const double cost = g->count <= CROWD ? obstruction(g, arc, from, to) : 0;
 
-		if (cost < 0.8 * least) {
+		if (cost < 0.8 * least - 0.2 * g->radius) {
 			least = cost;
 			best = arc;
 		}
@@ -155,7 +155,7 @@ graph_arrow(struct graph *g, size_t from, size_t to, double weight)
 		return;
 	const struct arc arc = route(g, from, to), back = reversed(arc);
 	const double width = g->radius * (0.02 + 0.06 * weight);
-	const double head = g->radius * (0.5 + 0.25 * weight);
+	const double head = fmax(g->radius * (0.5 + 0.25 * weight), fmin(g->radius, 0.018));
 	const double start = arc_clears(arc, g->radius);
 	const double neck = 1 - arc_clears(back, g->radius + head);
 	const pair tip = arc_at(back, arc_clears(back, g->radius));

@@ -140,10 +140,10 @@ draw_panel(struct canvas *canvas, struct contest *c, size_t k)
 	parallel(c->side, decide_row, c);
 	outline_regions(c->winner, c->side, paint, c);
 	for (size_t i = count; --i;)
-		graph_arrow(&graph, 0, i, c->chance[states[i]]);
+		graph_arrow(&graph, 0, i, c->chance[states[i]] / c->chance[states[1]]);
 	for (size_t i = 0; i < count; i++)
 		graph_circle(&graph, i, i == 0);
-	for (size_t i = 0; m->n * canvas->across <= 64 && i < m->n; i++) {
+	for (size_t i = 0; m->n <= FEW_STATES && i < m->n; i++) {
 		const pair pixel = c->neuron[i].centre * (double)c->side;
 		bool hidden = c->winner[(size_t)pixel[1] * c->side + (size_t)pixel[0]] != i;
 
