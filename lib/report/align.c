@@ -9,7 +9,8 @@
 
 enum { LOOK_AHEAD = 6 }; /* steps over which states at one place are compared */
 
-#define FAR 1e3 /* ranges of a column: a wild state counts as no farther, or it drowns the rest */
+#define FAR                                                                                        \
+	1e3 /* ranges of a column: beyond this a wild state is drawn in, or it drowns the rest */
 
 /* Throughout, i is a state of the reference and k one of the model. */
 struct pairing {
@@ -45,7 +46,7 @@ measure(struct pairing *p)
 		}
 		const double range = high - low + 4 * noise;
 		for (size_t k = 0; range > 0 && k < n; k++)
-			column[k] = fmin(fmax((p->model->W[k * d + j] - low) / range, -FAR), FAR);
+			column[k] = FAR * asinh((p->model->W[k * d + j] - low) / range / FAR);
 		for (size_t i = 0; range > 0 && i < n; i++) {
 			const double own = (W[i * d + j] - low) / range;
 

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-enum { PIECES = 14, PUSHES = 100, CROWD = 256 /* nodes; among more, nothing helps much */ };
+enum { PIECES = 14, PUSHES = 100 };
 
 #define ROOM 3.5       /* radii between centres: two circles and an arrowhead */
 #define LOOSE_ROOM 4.4 /* in a projection, where exact places say less */

@@ -3,7 +3,10 @@
 
 #include "report/canvas.h"
 
-enum { PORTS = 16 };
+enum {
+	PORTS = 16,
+	CROWD = 256, /* among more states, the finer points of drawing are lost anyway */
+};
 
 struct node {
 	size_t state;

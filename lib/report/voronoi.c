@@ -120,6 +120,8 @@ paint(void *context, size_t state, const pair *corner, size_t count)
 	const struct contest *c = context;
 	const bool pale = c->model->n > FEW_STATES && c->chance[state] < UNLIKELY;
 
+	if (pale && c->model->n > CROWD)
+		return;
 	canvas_polygon(c->canvas, corner, count);
 	printf(" fc rgb colour(%zu) fs solid %sborder lc rgb 'white'\n", state, pale ? "0.3 " : "");
 }
@@ -243,7 +245,8 @@ print_voronoi(const struct report *report)
 	struct canvas canvas =
 	    canvas_open(m, view, bands ? 1 : count,
 	                "The state that the next input would lead to, after each state.");
-	const size_t side = bands ? 1000 : MAX((m->n > 256 ? 400 : 1000) / (canvas.across + 1), 50);
+	const size_t side =
+	    bands ? 1000 : MAX((m->n > CROWD ? 400 : 1000) / (canvas.across + 1), 50);
 	struct contest c = {&canvas, m, NEW(struct neuron, m->n), side, NEW(size_t, side * side),
 	                    NULL};
 
