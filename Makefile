@@ -59,7 +59,7 @@ bench sweep: all $(BUILD)/measure
 
 bench-peers:
 	micromamba create -y -p "$(PEERS)" -c conda-forge numpy polars scikit-learn hmmlearn \
-		deeptime minisom r-kohonen datamash mawk
+		deeptime minisom r-kohonen datamash
 
 fuzz:
 	tests/fuzz/run $(ARGS)

@@ -10,6 +10,7 @@
 #include "model/file.h"
 
 #define SLACK (0.02 + 1e-9) /* how far from 1 a rounded row may sum */
+#define ASYMMETRY 1e-3      /* that rounding may leave, as a correlation */
 #define WIDEST 1e150        /* the noise whose square is still a number */
 
 /* Takes rows of n probabilities, and rescales each. */
@@ -37,10 +38,8 @@ with_vectors(const struct block *block, size_t n, const struct block *covariance
 	if (block->heading)
 		S = matrix_read(block, -DBL_MAX, DBL_MAX);
 	const size_t d = !S.x || (n > 1 && S.rows == 1 && S.columns == n) ? 1 : S.columns;
-	if (S.x) {
-		matrix_limit(&S, n, d);
+	if (S.x)
 		matrix_expect(&S, n, d);
-	}
 	if (covariance->heading && covariance->text.length < n * d * d)
 		fail("%s:%zu: covariance must have %zu rows of %zu", block->file,
 		     covariance->heading, n * d, d);
@@ -82,13 +81,38 @@ read_noise(struct model *m, const struct block *block)
 	matrix_free(&noise);
 }
 
+/* What keeps a matrix from being a covariance, or NULL.  Its root must multiply back to it. */
+static const char *
+covariance_lack(const double *c, size_t d)
+{
+	double *root = COPY(c, d * d);
+	bool symmetric = true, rooted = cholesky(root, d);
+
+	for (size_t a = 0; a < d; a++)
+		for (size_t b = 0; b < a; b++) {
+			const double size = sqrt(fabs(c[a * d + a])) * sqrt(fabs(c[b * d + b]));
+
+			symmetric &= fabs(c[a * d + b] - c[b * d + a]) <= ASYMMETRY * size;
+			rooted &= fabs(c[a * d + b] - dot(root + a * d, root + b * d, b + 1)) <=
+			          SLACK * size;
+		}
+	free(root);
+	return !symmetric ? "symmetric" : !rooted ? "positive semidefinite" : NULL;
+}
+
 static void
 read_covariance(struct model *m, const struct block *block)
 {
-	struct matrix covariance = matrix_read(block, m->d == 1 ? 0 : -DBL_MAX, DBL_MAX);
+	struct matrix covariance = matrix_read(block, -DBL_MAX, DBL_MAX);
 
 	matrix_expect(&covariance, m->n * m->d, m->d);
-	matrix_expect_covariances(&covariance);
+	for (size_t i = 0; i < m->n; i++) {
+		const char *lack = covariance_lack(covariance.x + i * m->d * m->d, m->d);
+
+		if (lack)
+			fail("%s:%zu: the covariance of state %zu is not %s", block->file,
+			     covariance.line[i * m->d], i, lack);
+	}
 	memcpy(m->covariance, covariance.x, m->n * m->d * m->d * sizeof(double));
 	matrix_free(&covariance);
 }
@@ -121,7 +145,7 @@ chain_from(const struct blocks *blocks)
 	    matrix_read(&block[block[BLOCK_BARE].rows ? BLOCK_BARE : BLOCK_A], 0, DBL_MAX);
 	const size_t n = A.rows;
 
-	matrix_limit(&A, MAX(n, A.columns), 1);
+	matrix_limit(&A, MAX(n, A.columns));
 	if (A.columns != n)
 		fail("%s:%zu: A must be square, but has %zu row%s of %zu", block->file, A.line[0],
 		     n, plural((double)n), A.columns);
@@ -219,7 +243,7 @@ covariance_digits(const struct model *m, struct digits digits)
 	for (size_t i = 0; valid && i < m->n; i++) {
 		for (size_t k = 0; k < size; k++)
 			printed[k] = as_printed(m->covariance[i * size + k], digits);
-		valid = cholesky(printed, m->d);
+		valid = !covariance_lack(printed, m->d);
 	}
 	free(printed);
 	return valid ? digits : EXACT_DIGITS;

@@ -3,12 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/cholesky.h"
 #include "base/message.h"
 #include "text/fields.h"
 #include "text/quote.h"
-
-#define ASYMMETRY 1e-4 /* that rounding may leave, as a correlation */
 
 static void
 take_rows(struct matrix *m, const struct reader *reader, const struct rows *rows)
@@ -74,43 +71,11 @@ matrix_expect(const struct matrix *m, size_t rows, size_t columns)
 }
 
 void
-matrix_limit(const struct matrix *m, size_t states, size_t columns)
+matrix_limit(const struct matrix *m, size_t states)
 {
 	if (states > MAX_STATES)
-		fail("%s:%zu: %zu states; the limit is %d", m->block->file, m->line[0], states,
+		fail("%s:%zu: %zu states, but the limit is %d", m->block->file, m->line[0], states,
 		     MAX_STATES);
-	if (columns > MAX_COLUMNS)
-		fail("%s:%zu: %zu columns; the limit is %d", m->block->file, m->line[0], columns,
-		     MAX_COLUMNS);
-}
-
-static bool
-symmetric(const double *c, size_t d)
-{
-	for (size_t a = 0; a < d; a++)
-		for (size_t b = 0; b < a; b++)
-			if (fabs(c[a * d + b] - c[b * d + a]) >
-			    ASYMMETRY * sqrt(c[a * d + a]) * sqrt(c[b * d + b]))
-				return false;
-	return true;
-}
-
-void
-matrix_expect_covariances(const struct matrix *m)
-{
-	const size_t d = m->columns;
-
-	for (size_t row = 0; row + d <= m->rows; row += d) {
-		double *c = COPY(m->x + row * d, d * d);
-		const char *lack = !symmetric(c, d)  ? "symmetric"
-		                   : !cholesky(c, d) ? "positive semidefinite"
-		                                     : NULL;
-
-		free(c);
-		if (lack)
-			fail("%s:%zu: the covariance of state %zu is not %s", m->block->file,
-			     m->line[row], row / d, lack);
-	}
 }
 
 void

@@ -18,11 +18,8 @@ struct matrix matrix_read(const struct block *block, double least, double most);
 /* Fails unless the matrix has this shape.  Either way round will do for a single row or column. */
 void matrix_expect(const struct matrix *matrix, size_t rows, size_t columns);
 
-/* Refuses more states or columns than the limits allow. */
-void matrix_limit(const struct matrix *matrix, size_t states, size_t columns);
-
-/* Fails unless each d rows of the matrix are a covariance. */
-void matrix_expect_covariances(const struct matrix *matrix);
+/* Refuses more states than the limit, as the reader does more columns. */
+void matrix_limit(const struct matrix *matrix, size_t states);
 
 void matrix_free(struct matrix *matrix);
 

@@ -201,7 +201,7 @@ shaped(const struct block *block, enum spread spread)
 	struct matrix W = matrix_read(&block[BLOCK_W], -DBL_MAX, DBL_MAX);
 	const size_t n = W.rows, d = W.columns;
 
-	matrix_limit(&W, n, d);
+	matrix_limit(&W, n);
 	matrix_free(&W);
 	if (block[BLOCK_M].text.length < n * n)
 		refuse(&block[BLOCK_M], "is too small for W");
