@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # thsom-extract: blocks, evidence, alignment and the command line.
+# shellcheck disable=SC2154 # run sets stderr
 
 load helpers
 
@@ -33,7 +34,8 @@ shuffled() {
 @test "the chain that is printed reads back as the same chain" {
 	for chain in paper units levels; do
 		thsom-extract "$CHAINS/$chain.mc" >once
-		thsom-extract <once | cmp - once
+		thsom-extract <once >twice
+		cmp once twice
 		[ "$(grep -c '^# \(S\|A\|I\|noise\)\b' once)" = 4 ]
 	done
 }
@@ -116,9 +118,8 @@ shuffled() {
 }
 
 @test "--align tells states apart when every place is shared" {
-	chain_of '0 / 0 / 1 / 1 / 0 / 1 / 0' '0 1 0 0 0 0 0 / 0 0 1 0 0 0 0 / 0 0 0 1 0 0 0 /
-		0 0 0 0 1 0 0 / 0 0 0 0 0 1 0 / 0 0 0 0 0 0 1 / 1 0 0 0 0 0 0' | tr -d '\t' |
-		awk '/^#/ { print "\n" } NF' >ring
+	chain_of '0 / 0 / 1 / 1 / 0 / 1 / 0' \
+		"$(awk 'BEGIN { for (i = 0; i < 49; i++) printf "%d%s", i % 8 == 1 || i == 42, i % 7 < 6 ? " " : "\n" }')" >ring
 	for seed in 1 2 3 4 5; do
 		shuffled ring $seed | thsom-extract --align ring -p A | cmp - <(thsom-extract -p A ring)
 	done
@@ -158,8 +159,8 @@ shuffled() {
 @test "every item takes a model of one state, and of either rule" {
 	lines_of '7.5 / 7.5 / 7.5' | thsom-train -q >one
 	mcgen -n 200 "$CHAINS/paper.mc" | thsom-train -q --rule paper --snapshots 0 >untrained
-	mcgen -n 500 "$CHAINS/units.mc" | thsom-train -q -k 6 --spread full >full
-	for model in one untrained full; do
+	mcgen -n 500 "$CHAINS/units.mc" | thsom-train -q -k 6 --spread full >tilted
+	for model in one untrained tilted; do
 		for item in $(thsom-extract --help | sed -n '/^items:/,/^$/s/^.\{12\}//p'); do
 			[ "$item" = committor ] && continue
 			run -0 thsom-extract -q -p "$item" $model
@@ -189,7 +190,7 @@ shuffled() {
 
 @test "a full disk is an error" {
 	for item in chain A summary gnuplot; do
-		run -1 sh -c 'thsom-extract -p "$1" "$2" >/dev/full' - $item "$CHAINS/paper.mc"
+		run -1 sh -c "thsom-extract -p $item >/dev/full" <"$CHAINS/paper.mc"
 		[[ $output == *'No space left'* ]]
 	done
 }

@@ -39,13 +39,13 @@ awkward_names() {
 }
 
 @test "the summary says what is doubtful" {
-	lines_of 'a / b / a / b / c' | thsom-train -q | thsom-extract -q -p summary >summary
-	grep 'Little evidence.*: states a, b' summary
-	grep 'Never left.*: state c' summary
-	lines_of '0 .25 0 .75 / 0 0 1 0 / 0 1 0 0 / 0 0 0 1' | thsom-extract -p summary >summary
-	grep '^2 closed classes' summary
-	grep '^Absorbing.*: state 3' summary
-	grep '^Transient.*: state 0' summary
+	lines_of 'a / b / a / b / c' | thsom-train -q | thsom-extract -q -p summary >screen
+	grep 'Little evidence.*: states a, b' screen
+	grep 'Never left.*: state c' screen
+	lines_of '0 .25 0 .75 / 0 0 1 0 / 0 1 0 0 / 0 0 0 1' | thsom-extract -p summary >screen
+	grep '^2 closed classes' screen
+	grep '^Absorbing.*: state 3' screen
+	grep '^Transient.*: state 0' screen
 	lines_of '0 1 / 1 0' | thsom-extract -p summary | grep '^Periodic.* 2 steps'
 	awk 'BEGIN { for (i = 0; i < 200; i++) print i % 2 * 6 - 3 }' | thsom-train -q -g 4x4 |
 		thsom-extract -p summary | grep '^Unused'
@@ -57,10 +57,10 @@ awkward_names() {
 		for (i = 0; i < 200; i++) for (j = 0; j < 500; j++) printf "%g%s", rand(), j < 499 ? " " : "\n"
 		print "\n\n# A"
 		for (i = 0; i < 200; i++) for (k = 0; k < 200; k++) printf ".005%s", k < 199 ? " " : "\n"
-	}' | thsom-extract -p summary >summary
-	awk 'length > 100 || NR > 30 { exit 1 }' summary
-	grep 'of 200 states' summary
-	grep 'of 500 columns' summary
+	}' | thsom-extract -p summary >screen
+	awk 'length > 100 || NR > 30 { exit 1 }' screen
+	grep 'of 200 states' screen
+	grep 'of 500 columns' screen
 }
 
 @test "dot drops faint edges, but keeps a slow state's only way out" {

@@ -10,4 +10,4 @@
 size_t *align(const struct model *model, const struct model *reference, const char *path);
 
 /* A new model whose state i is state from[i]. */
-struct model *renumber(const struct model *model, const size_t *from);
+struct model *renumber(const struct model *old, const size_t *from);

@@ -141,7 +141,7 @@ eigenvalues(double *H, size_t n)
 	hessenberg(H, n);
 	for (size_t end = n, tries = 0; end;) {
 		/* Equal eigenvalues leave a little more than rounding that no shift can remove. */
-		const double small = DBL_EPSILON * (double)(1 + tries / STUCK * (tries / STUCK));
+		const double small = DBL_EPSILON * (1 + pow((double)tries / STUCK, 2));
 		size_t start = end - 1;
 
 		while (start && fabs(H[start * n + start - 1]) > small)

@@ -7,5 +7,5 @@ struct eigenvalue {
 	double re, im;
 };
 
-/* A new array of them, in no order.  The n x n matrix, of entries about 1 at most, is destroyed. */
-struct eigenvalue *eigenvalues(double *matrix, size_t n);
+/* A new array of them, in no order.  The n x n H, of entries about 1 at most, is destroyed. */
+struct eigenvalue *eigenvalues(double *H, size_t n);

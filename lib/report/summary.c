@@ -1,4 +1,5 @@
 /* The one screen that a person reads first. */
+#include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -52,7 +53,7 @@ put_word(char *to, const char *word)
 	for (size_t width = 0, bytes = 0; *word && bytes++ < 4 * WORD; word++) {
 		if ((*word & 0xc0) != 0x80 && width++ == most)
 			break;
-		*to++ = (unsigned char)*word < ' ' || *word == 0x7f ? '?' : *word;
+		*to++ = (char)(iscntrl((unsigned char)*word) ? '?' : *word);
 	}
 	return stpcpy(to, *word ? "~" : "");
 }
