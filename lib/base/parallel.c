@@ -7,17 +7,20 @@
 
 #include "base/memory.h"
 
-enum { MAX_THREADS = 64, STACK = 256 << 10 };
-
-struct loop {
-	void (*task)(void *, size_t);
-	void *context;
-	size_t count;
-	atomic_size_t next;
-};
+enum { MAX_THREADS = 64, STACK = 256 << 10, PATIENCE = 300 };
 
 size_t jobs;
 
+/* The loop under way.  Its threads stay for the next, as a search runs thousands of short ones. */
+static struct {
+	void (*task)(void *, size_t);
+	void *context;
+	size_t count;
+	atomic_size_t unclaimed, unfinished;
+} loop;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static _Thread_local bool inside;
 
 static size_t
@@ -28,16 +31,60 @@ cores(void)
 	return sched_getaffinity(0, sizeof set, &set) ? 1 : (size_t)CPU_COUNT(&set);
 }
 
-static void *
-work(void *argument)
+/* Waits for a counter to be zero, or not to be.  Waking from sleep is slow, so it lingers first. */
+static void
+await(const atomic_size_t *counter, bool zero)
 {
-	struct loop *loop = argument;
+	for (int i = 0; i < PATIENCE && (*counter == 0) != zero; i++)
+		sched_yield();
+	pthread_mutex_lock(&lock);
+	while ((*counter == 0) != zero)
+		pthread_cond_wait(&changed, &lock);
+	pthread_mutex_unlock(&lock);
+}
 
+static void
+announce(void)
+{
+	pthread_mutex_lock(&lock);
+	pthread_cond_broadcast(&changed);
+	pthread_mutex_unlock(&lock);
+}
+
+static void
+run_tasks(void)
+{
 	inside = true;
-	for (size_t i; (i = atomic_fetch_add(&loop->next, 1)) < loop->count;)
-		loop->task(loop->context, i);
+	for (size_t left; (left = loop.unclaimed) > 0;) {
+		if (!atomic_compare_exchange_weak(&loop.unclaimed, &left, left - 1))
+			continue;
+		loop.task(loop.context, loop.count - left);
+		if (--loop.unfinished == 0)
+			announce();
+	}
 	inside = false;
-	return NULL;
+}
+
+static _Noreturn void *
+serve(void *unused)
+{
+	for ((void)unused;; run_tasks())
+		await(&loop.unclaimed, false);
+}
+
+/* Work meant for a thread that cannot start falls to the others. */
+static void
+hire(size_t threads)
+{
+	static size_t hired = 1;
+	pthread_attr_t attributes;
+	pthread_t thread;
+
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, STACK);
+	for (; hired < threads; hired++)
+		pthread_create(&thread, &attributes, serve, NULL);
+	pthread_attr_destroy(&attributes);
 }
 
 void
@@ -50,19 +97,12 @@ parallel(size_t count, void (*task)(void *, size_t), void *context)
 			task(context, i);
 		return;
 	}
-	struct loop loop = {task, context, count, 0};
-	const size_t wanted = MIN(MIN(jobs, count), MAX_THREADS) - 1;
-	pthread_t threads[MAX_THREADS];
-	pthread_attr_t attributes;
-	size_t started = 0;
-
-	pthread_attr_init(&attributes);
-	pthread_attr_setstacksize(&attributes, STACK);
-	/* Work meant for a thread that cannot start falls to the others. */
-	while (started < wanted && !pthread_create(&threads[started], &attributes, work, &loop))
-		started++;
-	work(&loop);
-	while (started)
-		pthread_join(threads[--started], NULL);
-	pthread_attr_destroy(&attributes);
+	loop.task = task;
+	loop.context = context;
+	loop.unfinished = loop.count = count;
+	loop.unclaimed = count;
+	hire(MIN(MIN(jobs, count), MAX_THREADS));
+	announce();
+	run_tasks();
+	await(&loop.unfinished, true);
 }

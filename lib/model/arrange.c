@@ -133,7 +133,7 @@ static double *
 principal_scores(const struct model *m, size_t components)
 {
 	const size_t n = m->n, d = m->d;
-	double *points = NEW(double, n *d), *score = NEW(double, components *n);
+	double *points = NEW(double, n * d), *score = NEW(double, components * n);
 
 	for (size_t j = 0; j < d; j++) {
 		double mean = 0;

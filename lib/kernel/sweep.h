@@ -1,0 +1,218 @@
+/* The recurrence through time, forward and backward, and the sums that it yields. */
+#pragma once
+
+#include <math.h>
+
+#include "kernel/gaps.h"
+#include "kernel/kernel.h"
+
+#define FAINT 0x1p-300 /* activations are scaled up only when they get this small */
+
+/* A 4 x 4 block times a vector; or, for the best path, the greatest term of each sum. */
+INLINE vec
+through(const vec *block, const vec *v, bool best)
+{
+	const vec a = block[0] * (*v)[0], b = block[1] * (*v)[1];
+	const vec c = block[2] * (*v)[2], d = block[3] * (*v)[3];
+
+	return best ? greater(greater(a, b), greater(c, d)) : (a + b) + (c + d);
+}
+
+/* Drops the nodes with no activation to speak of, and returns the new end. */
+INLINE size_t
+prune(struct trellis *tr, size_t first, size_t end, double least)
+{
+	size_t kept = first;
+
+	for (size_t i = first; i < end; i++) {
+		const vec y = tr->y[i];
+
+		tr->quad[kept] = tr->quad[i];
+		tr->density[kept] = tr->density[i];
+		tr->y[kept] = y;
+		kept += lane_sum(y) >= least;
+	}
+	return kept;
+}
+
+/* y[i] = density[i] * sum over k of A[k][i] * y'[k] */
+INLINE void
+forward_by(const struct net net, const struct trellis in, bool best, struct trellis tr)
+{
+	struct step *step = tr.step + tr.rows;
+	size_t first = step->first, previous = tr.rows ? step[-1].first : 0;
+	double mass = tr.rows ? step[-1].mass : 1;
+
+	for (size_t t = 0; t < in.rows; t++, step++) {
+		const uint32_t mark = in.step[t].mark;
+		const double boost = __builtin_expect(mass < FAINT, 0) && !(mark & ROW_BREAK) ? 1 / FAINT : 1;
+		const double before = mark & ROW_BREAK ? 1 : mass * boost;
+		size_t end = first;
+		vec sum = {0};
+
+		for (size_t c = in.step[t].first; c < in.step[t + 1].first; c++, end++) {
+			const uint32_t q = in.quad[c];
+			const vec *column = net.out + (size_t)q * LANES, density = in.density[c] * boost;
+			vec expected;
+
+			if (mark & ROW_BREAK) {
+				expected = (mark & ROW_OPENS ? net.opening : net.shares)[q];
+			} else {
+				expected = through(column + tr.quad[previous] * net.quads * LANES, &tr.y[previous], best);
+				for (size_t p = previous + 1; p < first; p++) {
+					const vec more = through(column + tr.quad[p] * net.quads * LANES, &tr.y[p], best);
+
+					expected = best ? greater(expected, more) : expected + more;
+				}
+			}
+			tr.quad[end] = q;
+			tr.density[end] = density;
+			sum += tr.y[end] = expected * density;
+		}
+		mass = lane_sum(sum);
+		*step = (struct step){(uint32_t)first, mark, in.step[t].misfit, in.step[t].top, mass, mass / before};
+		previous = first;
+		first = end - first > 1 ? prune(&tr, first, end, mass * net.beam) : end;
+	}
+	step->first = (uint32_t)first;
+}
+
+static void
+forward(const struct net *net, const struct trellis *emitted, bool best, struct trellis *trellis)
+{
+	if (best)
+		forward_by(*net, *emitted, true, *trellis);
+	else
+		forward_by(*net, *emitted, false, *trellis);
+	trellis->rows += emitted->rows;
+}
+
+/*
+ * belief = y * later, where later[k] = sum over i of A[k][i] * pull'[i] and pull = density * later
+ * carry back what the rows to come say.  The sweep needs no scaling: it undoes the forward one's.
+ */
+static void
+backward(const struct net *net, struct trellis *trellis, struct tally *tally)
+{
+	const struct trellis tr = *trellis;
+	const size_t quads = net->quads;
+	const vec *in = net->in;
+	vec *pull = tr.work, *next_pull = tr.work + quads, *pairs = tally ? tally->pairs : NULL;
+	size_t next_count = 0;
+	bool counted = false;
+
+	for (size_t t = tr.rows; t--;) {
+		const size_t first = tr.step[t].first, end = tr.step[t + 1].first;
+
+		for (size_t a = first; a < end; a++) {
+			const size_t row = tr.quad[a] * quads;
+			vec later = next_count ? (vec){0} : splat(1 / tr.step[t].mass);
+
+			for (size_t b = 0; b < next_count; b++) {
+				const size_t block = (row + tr.quad[end + b]) * LANES;
+
+				later += through(in + block, &next_pull[b], false);
+				if (counted) {
+					const vec to = next_pull[b];
+
+					EACH_LANE (l)
+						pairs[block + l] += tr.y[a][l] * to;
+				}
+			}
+			pull[a - first] = tr.density[a] * later;
+			tr.belief[a] = tr.y[a] * later;
+		}
+		vec *const spent = next_pull;
+		next_pull = pull;
+		pull = spent;
+		next_count = tr.step[t].mark & ROW_BREAK ? 0 : end - first;
+		counted = pairs && !(tr.step[t].mark & ROW_MARGIN);
+	}
+}
+
+INLINE void
+add_diagonal(const struct net *net, size_t q, const double *x, vec belief, bool gaps,
+             const struct tally *tally)
+{
+	const size_t d = net->d;
+	const vec *centre = net->centre + q * d;
+	vec *sum = tally->sum + q * d, *squares = tally->squares + q * d;
+
+	for (size_t j = 0; j < d; j++) {
+		if (gaps && isnan(x[j])) {
+			tally->absent[q * d + j] += belief;
+		} else {
+			const vec off = x[j] - centre[j], weighted = belief * off;
+
+			sum[j] += weighted;
+			squares[j] += weighted * off;
+		}
+	}
+}
+
+INLINE void
+add_full(const struct net *net, size_t q, const double *x, vec belief, bool gaps,
+         const struct tally *tally, vec *off)
+{
+	const size_t d = net->d;
+	vec *squares = tally->squares + q * net_moments(net);
+
+	for (size_t j = 0; j < d; j++)
+		off[j] = only(belief > 0, x[j] - net->centre[q * d + j]);
+	for (size_t s = 0; gaps && s < LANES; s++)
+		if (belief[s] > 0)
+			impute(net, q * LANES + s, x, belief[s], off, squares, off + d);
+	for (size_t a = 0; a < d; a++) {
+		const vec weighted = belief * off[a];
+
+		tally->sum[q * d + a] += weighted;
+		for (size_t b = 0; b <= a; b++)
+			*squares++ += weighted * off[b];
+	}
+}
+
+static void
+accumulate(const struct net *shared_net, const double *x, const struct trellis *trellis,
+           struct tally *into)
+{
+	const struct net net = *shared_net; /* copies, which no store can alter */
+	const struct trellis tr = *trellis;
+	struct tally tally = *into;
+	double product = 1;
+	vec doubt = {0};
+
+	for (size_t t = 0; t < tr.rows; t++, x += net.d) {
+		const uint32_t mark = tr.step[t].mark;
+
+		if (mark & ROW_MARGIN)
+			continue;
+		tally.rows++;
+		tally.log_likelihood += tr.step[t].top;
+		if ((product *= tr.step[t].ratio) < FAINT) {
+			tally.log_likelihood += log(product);
+			product = 1;
+		}
+		if (mark & ROW_STRAY)
+			tally.strays++;
+		for (size_t a = tr.step[t].first; a < tr.step[t + 1].first; a++) {
+			const size_t q = tr.quad[a];
+			const vec belief = tr.belief[a];
+
+			if (mark & ROW_OPENS)
+				tally.starts[q] += belief;
+			if (mark & ROW_STRAY)
+				continue;
+			tally.visits[q] += belief;
+			doubt += belief * (1 - belief);
+			if (net.full)
+				add_full(shared_net, q, x, belief, mark & ROW_GAPS, &tally, tr.work);
+			else if (mark & ROW_GAPS)
+				add_diagonal(&net, q, x, belief, true, &tally);
+			else
+				add_diagonal(&net, q, x, belief, false, &tally);
+		}
+	}
+	tally.log_likelihood += log(product);
+	tally.doubt += lane_sum(doubt);
+	*into = tally;
+}

@@ -1,0 +1,92 @@
+/*
+ * Four doubles side by side.  The width is fixed and the compiler maps it to whatever the machine
+ * has, so the order of every sum, and hence every result, is the same on all of them.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { LANES = 4 };
+
+typedef double vec __attribute__((vector_size(LANES * sizeof(double))));
+typedef int64_t mask __attribute__((vector_size(sizeof(vec)))); /* all ones where true */
+typedef uint64_t bits __attribute__((vector_size(sizeof(vec))));
+
+#define INLINE static inline __attribute__((always_inline))
+#define EACH_LANE(l) _Pragma("GCC unroll 4") for (size_t l = 0; (l) < LANES; (l)++)
+
+/* A new array of vectors: zeroed, or left untouched so that it costs nothing until used. */
+vec *vectors(size_t count);
+vec *vectors_unset(size_t count);
+
+/* The vectors that hold n numbers. */
+INLINE size_t
+quads_for(size_t n)
+{
+	return (n + LANES - 1) / LANES;
+}
+
+INLINE vec
+splat(double x)
+{
+	return (vec){x, x, x, x};
+}
+
+/* v where the mask is true, else 0. */
+INLINE vec
+only(mask where, vec v)
+{
+	return (vec)(where & (mask)v);
+}
+
+INLINE vec
+either(mask where, vec yes, vec no)
+{
+	return (vec)((where & (mask)yes) | (~where & (mask)no));
+}
+
+INLINE bool
+any(mask m)
+{
+	return (m[0] | m[1]) | (m[2] | m[3]);
+}
+
+INLINE vec
+greater(vec a, vec b)
+{
+	vec most = b;
+
+	EACH_LANE (l)
+		most[l] = a[l] > b[l] ? a[l] : b[l];
+	return most;
+}
+
+INLINE double
+lane_sum(vec v)
+{
+	return (v[0] + v[2]) + (v[1] + v[3]);
+}
+
+INLINE double
+lane_max(vec v)
+{
+	v = greater(v, (vec){v[2], v[3], v[0], v[1]});
+	return v[0] > v[1] ? v[0] : v[1];
+}
+
+/* e^x to ten digits, for x at most 0; below -700 it stays at e^-700. */
+INLINE vec
+exponential(vec x)
+{
+	const double rounder = 0x1.8p52 + 1023; /* leaves round(y) + 1023 in the low bits of y */
+
+	x = greater(x, splat(-700));
+	const vec whole = x * 1.4426950408889634 + rounder;
+	const vec r = x - (whole - rounder) * 0.6931471805599453, r2 = r * r;
+	const vec low = (1 + r) + r2 * (1. / 2 + r * (1. / 6));
+	const vec high = (1. / 24 + r * (1. / 120)) + r2 * (1. / 720 + r * (1. / 5040) + r2 * (1. / 40320));
+
+	return (low + r2 * r2 * high) * (vec)((bits)whole << 52);
+}

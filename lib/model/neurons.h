@@ -1,0 +1,17 @@
+/* A model's W and M laid out for the paper's equations, in the units (x - origin) / scale. */
+#pragma once
+
+#include "kernel/kernel.h"
+#include "model/model.h"
+
+struct neurons *neurons_new(const struct model *model);
+void neurons_free(struct neurons *net);
+
+/* Copies the weights back. */
+void neurons_store(const struct neurons *net, struct model *model);
+
+/* Puts a row into those units. */
+void neurons_input(const struct model *model, const double *x, double *scaled);
+
+/* Clears the activations, as at the start of a sequence. */
+void neurons_rest(struct neurons *net);
