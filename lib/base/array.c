@@ -1,5 +1,7 @@
 #include "base/array.h"
 
+#include <math.h>
+
 #include "base/memory.h"
 
 struct keyed {
@@ -74,4 +76,16 @@ ranking(const double *keys, size_t count)
 		order[i] = pairs[i].index;
 	free(pairs);
 	return order;
+}
+
+double
+entropy_of(const double *counts, size_t count)
+{
+	const double sum = total(counts, count);
+	double entropy = 0;
+
+	for (size_t i = 0; i < count; i++)
+		if (counts[i] > 1e-100)
+			entropy -= counts[i] * log(counts[i] / sum);
+	return entropy;
 }

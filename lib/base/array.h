@@ -8,6 +8,9 @@ double total(const double *values, size_t count);
 /* Scales values to sum to 1, unless they sum to 0.  Returns the sum they had. */
 double normalise(double *values, size_t count);
 
+/* The entropy of the counts' shares in nats, times their total. */
+double entropy_of(const double *counts, size_t count);
+
 /* The index of the largest value, the lowest on a tie. */
 size_t largest(const double *values, size_t count);
 

@@ -35,3 +35,10 @@ string_of(const char *text, size_t length)
 {
 	return checked(strndup(text, length));
 }
+
+void
+free_all(void *const *arrays, size_t count)
+{
+	while (count)
+		free(arrays[--count]);
+}

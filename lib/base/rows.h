@@ -17,3 +17,12 @@ struct rows {
 	double *x;     /* count x d; NaN is a missing value */
 	uint8_t *mark; /* a set of enum mark for each row */
 };
+
+/* Up to `most` of the rows, from the given one on. */
+static inline struct rows
+rows_from(struct rows rows, size_t first, size_t most)
+{
+	const size_t count = rows.count - first < most ? rows.count - first : most;
+
+	return (struct rows){count, rows.d, rows.x + first * rows.d, rows.mark + first};
+}

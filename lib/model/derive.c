@@ -12,7 +12,6 @@
 #define DUST 1e-3        /* a count, or a share of a count's row and column, that is no evidence */
 #define START_PRIOR 2.0  /* sequences' worth of belief that one may open wherever time is spent */
 #define SPREAD_PRIOR 1.0 /* rows' worth of belief that a state is as wide as the others */
-#define FEWEST_ROWS 2.5  /* from fewer, a spread cannot be measured */
 
 /* The share of time spent in each state; equal shares before any has been seen. */
 static double *
@@ -28,8 +27,8 @@ shares_of(const struct model *m)
 }
 
 /*
- * A row of M estimates P(previous | current), so M is weighted by how often its neuron wins and
- * then transposed.  Before any win the weights are equal.
+ * A row of M estimates P(previous | current), so M is weighted by how often its neuron wins
+ * with a row before it, and then transposed.  Before any win the weights are equal.
  */
 static void
 counts_from_synapses(struct model *m)
@@ -39,7 +38,7 @@ counts_from_synapses(struct model *m)
 	for (size_t k = 0; k < m->n; k++)
 		for (size_t i = 0; i < m->n; i++)
 			m->counts[k * m->n + i] =
-			    fmax(m->M[i * m->n + k], 0) * (none ? 1 : m->visits[i]);
+			    fmax(m->M[i * m->n + k], 0) * (none ? 1 : m->visits[i] - m->starts[i]);
 }
 
 static double *
@@ -97,6 +96,17 @@ diagonal(const struct model *m, size_t i, size_t j)
 	return i * model_moments(m) + (m->spread == SPREAD_FULL ? j * m->d + j : j);
 }
 
+double
+steadied(double variance, double rows, double usual)
+{
+	/* Bounded, so that a tight state beside wide ones keeps its own noise. */
+	const double prior = MIN(MAX(usual, variance / 10), variance * 10);
+
+	if (rows < FEWEST_ROWS)
+		return MAX(variance, usual);
+	return variance + (prior - variance) * SPREAD_PRIOR / (rows + SPREAD_PRIOR);
+}
+
 static void
 derive_noise(struct model *m, size_t j)
 {
@@ -112,13 +122,7 @@ derive_noise(struct model *m, size_t j)
 	for (size_t i = 0; i < m->n; i++) {
 		const double rows = m->visits[i] - m->absent[i * m->d + j];
 		const double own = m->variance[diagonal(m, i, j)];
-		/* Bounded, so that a tight state beside wide ones keeps its own noise. */
-		const double prior = MIN(MAX(pooled, own / 10), own * 10);
-		const double noise =
-		    sqrt(m->spread == SPREAD_SHARED ? pooled
-		         : rows < FEWEST_ROWS
-		             ? MAX(own, pooled)
-		             : own + (prior - own) * SPREAD_PRIOR / (rows + SPREAD_PRIOR));
+		const double noise = sqrt(m->spread == SPREAD_SHARED ? pooled : steadied(own, rows, pooled));
 
 		m->noise[i * m->d + j] = noise < DUST * m->floor[j] ? 0 : noise;
 	}

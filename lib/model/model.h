@@ -14,6 +14,8 @@ enum spread { SPREAD_DIAG, SPREAD_SHARED, SPREAD_FULL };
 
 enum { RECENT = 10 }; /* the inputs that Figure 2 of the paper shows */
 
+#define FEWEST_ROWS 2.5 /* from fewer, a state's spread cannot be measured */
+
 /* Matrices are by rows, in the user's units. */
 struct model {
 	enum rule rule;
@@ -81,6 +83,9 @@ void model_derive(struct model *model);
 
 /* Just the step from counts and variances to the chain. */
 void model_derive_chain(struct model *model);
+
+/* A variance measured from few rows, drawn towards the usual one. */
+double steadied(double variance, double rows, double usual);
 
 /* Says which states were seen but never left, and so have the shares of visits as their row. */
 void model_notice_dead_ends(const struct model *model);

@@ -131,9 +131,12 @@ net_new(const struct model *m, enum precision precision)
 void
 net_free(struct net *net)
 {
-	void *const arrays[] = {net->centre, net->gain,    net->height, net->peak, net->out,
-	                        net->in,     net->opening, net->shares, net->background_part, net};
+	FREE(net->centre, net->gain,    net->height, net->peak, net->out,
+	                        net->in,     net->opening, net->shares, net->background_part, net);
+}
 
-	for (size_t i = 0; i < COUNT(arrays); i++)
-		free(arrays[i]);
+double
+net_deviation(const struct net *net, size_t i, size_t j)
+{
+	return M_SQRT1_2 / OF_STATE(net->gain, net_moments(net), i, net->full ? j * (j + 3) / 2 : j);
 }

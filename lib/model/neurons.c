@@ -50,10 +50,7 @@ neurons_new(const struct model *m)
 void
 neurons_free(struct neurons *net)
 {
-	void *const arrays[] = {net->W, net->M, net->y, net->work, net->place, net};
-
-	for (size_t i = 0; i < COUNT(arrays); i++)
-		free(arrays[i]);
+	FREE(net->W, net->M, net->y, net->work, net->place, net);
 }
 
 void

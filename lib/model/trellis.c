@@ -141,8 +141,5 @@ trellis_path(const struct trellis *tr, const struct net *net, struct random *ran
 void
 trellis_free(struct trellis *tr)
 {
-	void *const arrays[] = {tr->step, tr->quad, tr->density, tr->y, tr->belief, tr->work};
-
-	for (size_t i = 0; i < COUNT(arrays); i++)
-		free(arrays[i]);
+	FREE(tr->step, tr->quad, tr->density, tr->y, tr->belief, tr->work);
 }

@@ -1,0 +1,265 @@
+#include "learn/cut.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/array.h"
+#include "base/memory.h"
+#include "learn/starts.h"
+#include "model/net.h"
+
+enum { MOST_ROUNDS = 40, FEWEST_ROUNDS = 2 };
+
+#define SMOOTHING 0.01 /* added to every count of moves */
+#define NO_ROWS 1e-9
+
+/* The rows of state a, and of b if that differs, in a's own units. */
+struct trial {
+	struct halves h;
+	const struct path *path;
+	size_t a, b;
+	size_t *row;
+	vec *chance; /* to start from: each row's of being in the second half */
+	struct cut cut[LANES];
+};
+
+static void
+standardise(const struct net *net, size_t state, const double *x, double *z)
+{
+	const vec *gain = net->gain + state / LANES * net_moments(net), *centre = net->centre + state / LANES * net->d;
+	const size_t s = state % LANES;
+
+	for (size_t j = 0; j < net->d; j++) {
+		double sum = 0;
+
+		for (size_t k = net->full ? 0 : j; k <= j; k++, gain++)
+			if (k == j || !isnan(x[k]))
+				sum += (*gain)[s] * (x[k] - centre[k][s]);
+		z[j] = M_SQRT2 * sum;
+	}
+}
+
+/* Numbers the neighbouring states as they are met, so that the tables hold only those. */
+static uint16_t
+context_of(struct trial *trial, uint16_t *numbers, label state)
+{
+	if (state == NO_STATE)
+		return CONTEXT_NONE;
+	if (!numbers[state])
+		numbers[state] = (uint16_t)(1 + trial->h.contexts++);
+	return numbers[state] - 1;
+}
+
+static struct trial
+trial_new(const struct path *path, size_t a, size_t b)
+{
+	const size_t *of_a = path->row + path->first[a], *end_a = of_a + path_rows_in(path, a);
+	const size_t *of_b = path->row + path->first[b], *end_b = of_b + (a == b ? 0 : path_rows_in(path, b));
+	const size_t count = (size_t)((end_a - of_a) + (end_b - of_b)), d = path->rows.d;
+	const uint8_t *mark = path->rows.mark;
+	struct trial trial = {{.rows = count, .d = d, .contexts = CONTEXT_OTHERS}, .path = path, .a = a, .b = b, .row = NEW(size_t, count)};
+	struct halves *h = &trial.h;
+	uint16_t *numbers = NEW(uint16_t, path->model->n);
+
+	numbers[a] = numbers[b] = 1 + CONTEXT_OWN;
+	h->x = NEW(double, count * d);
+	h->from = NEW(uint16_t, count);
+	h->to = NEW(uint16_t, count);
+	for (size_t i = 0; i < count; i++) {
+		const size_t t = trial.row[i] = of_b == end_b || (of_a < end_a && *of_a < *of_b) ? *of_a++ : *of_b++;
+		const bool last = t + 1 == path->rows.count || mark[t + 1] & ROW_BREAK;
+
+		standardise(path->net, a, path->rows.x + t * d, h->x + i * d);
+		h->from[i] = context_of(&trial, numbers, mark[t] & ROW_BREAK ? NO_STATE : path->state[t - 1]);
+		h->to[i] = context_of(&trial, numbers, last ? NO_STATE : path->state[t + 1]);
+	}
+	h->half = (void *)vectors(d * sizeof *h->half / sizeof(vec));
+	h->context = (void *)vectors(h->contexts * sizeof *h->context / sizeof(vec));
+	h->density = (void *)vectors_unset(2 * count);
+	h->y = (void *)vectors_unset(2 * count);
+	trial.chance = (vec *)h->y;
+	free(numbers);
+	return trial;
+}
+
+static void
+trial_free(struct trial *trial)
+{
+	const struct halves *h = &trial->h;
+
+	FREE(trial->row, h->x, h->from, h->to, h->half, h->context, h->density, h->y);
+}
+
+/* Turns the sums of column j into the halves' Gaussians, as the model itself would. */
+static void
+estimate_column(struct trial *trial, size_t j)
+{
+	const struct model *m = trial->path->model;
+	const double origin = m->W[trial->a * m->d + j], unit = net_deviation(trial->path->net, trial->a, j);
+	struct half *half = trial->h.half[j];
+	vec variance[2], pooled = {0};
+
+	EACH_HALF (c) {
+		const vec share = 1 / (half[c].weight + NO_ROWS), shift = half[c].sum * share, squares = half[c].squares * share;
+
+		half[c].centre += shift;
+		variance[c] = greater(squares - shift * shift, 1e-13 * squares);
+		pooled += variance[c] * half[c].weight / (half[0].weight + half[1].weight + NO_ROWS);
+	}
+	for (size_t c = 0; c < 2; c++) {
+		for (size_t l = 0; l < LANES; l++) {
+			const double own = m->spread == SPREAD_SHARED ? pooled[l] : steadied(variance[c][l], half[c].weight[l], pooled[l]);
+			const double deviation = fmax(sqrt(own) * unit, m->floor[j]), mean = origin + half[c].centre[l] * unit;
+
+			half[c].gain[l] = M_SQRT1_2 * unit / deviation;
+			half[c].height[l] = log(unit / profile_credit(trial->path->pass.profile, j, mean, deviation));
+		}
+		half[c].weight = half[c].sum = half[c].squares = splat(0);
+	}
+}
+
+/* The transitions added when one becomes two.  Each is in use to the degree that it was seen once. */
+static vec
+added_in_use(vec a, vec b)
+{
+	const vec one = splat(1);
+
+	return either(a < 1, a, one) + either(b < 1, b, one) - either(a + b < 1, a + b, one);
+}
+
+/* Turns the counts of moves into chances, and describes the cuts but for their gain. */
+static void
+estimate_moves(struct halves *h, struct cut cuts[LANES])
+{
+	vec(*own)[2] = h->context[CONTEXT_OWN].entered;
+	vec rows[2] = {0}, leavings[2];
+	vec added = added_in_use(own[0][0] + own[0][1], own[1][0] + own[1][1]);
+
+	EACH_HALF (c) {
+		for (size_t k = 0; k < h->contexts; k++)
+			rows[c] += h->context[k].left[c];
+		leavings[c] = rows[c] - h->context[CONTEXT_NONE].left[c] + SMOOTHING * (double)h->contexts;
+		added += added_in_use(own[c][0], own[c][1]);
+	}
+	for (size_t k = 0; k < h->contexts; k++) {
+		struct context *x = &h->context[k];
+		const vec into[2] = {x->entered[0][0] + x->entered[1][0], x->entered[0][1] + x->entered[1][1]};
+
+		if (k >= CONTEXT_OTHERS)
+			added += added_in_use(into[0], into[1]) + added_in_use(x->left[0], x->left[1]);
+		EACH_HALF (c) {
+			x->leave[c] = k >= CONTEXT_OTHERS ? (x->left[c] + SMOOTHING) / leavings[c] : splat(1);
+			EACH_HALF (before)
+				x->enter[before][c] = k == CONTEXT_OWN ? (x->entered[before][c] + SMOOTHING) / leavings[before]
+				                                       : (into[c] + SMOOTHING) / (into[0] + into[1] + 2 * SMOOTHING);
+		}
+		memset(x->entered, 0, sizeof x->entered);
+		memset(x->left, 0, sizeof x->left);
+	}
+	for (size_t l = 0; l < LANES; l++) {
+		const double shares[2] = {rows[0][l], rows[1][l]};
+
+		cuts[l] = (struct cut){0, added[l], entropy_of(shares, 2), MIN(shares[0], shares[1])};
+	}
+}
+
+/* Counts by the densities as they stand, then estimates from the counts. */
+static vec
+sweep(struct trial *trial, vec log_likelihood)
+{
+	kernels()->halves_sweep(&trial->h, &log_likelihood);
+	for (size_t j = 0; j < trial->h.d; j++)
+		estimate_column(trial, j);
+	estimate_moves(&trial->h, trial->cut);
+	return log_likelihood;
+}
+
+/* One round of learning.  Returns the fit before it. */
+static vec
+improve(struct trial *trial)
+{
+	vec log_likelihood = {0};
+
+	kernels()->halves_emit(&trial->h, &log_likelihood);
+	return sweep(trial, log_likelihood);
+}
+
+/* Starts from the given chances, and returns the fit that they lead to. */
+static vec
+begin(struct trial *trial)
+{
+	struct halves *h = &trial->h;
+
+	for (size_t k = 0; k < h->contexts; k++)
+		EACH_HALF (c)
+			h->context[k].leave[c] = h->context[k].enter[c][0] = h->context[k].enter[c][1] = splat(1);
+	for (size_t t = 0; t < h->rows; t++) {
+		h->density[t][0] = 1 - trial->chance[t];
+		h->density[t][1] = trial->chance[t];
+	}
+	sweep(trial, splat(0));
+	return improve(trial);
+}
+
+static void
+draw_sides(const struct trial *trial, size_t lane, struct random random, uint8_t *side)
+{
+	const struct halves *h = &trial->h;
+	uint8_t next = 0;
+
+	for (size_t t = h->rows; t--;) {
+		double chance[2];
+
+		EACH_HALF (c)
+			chance[c] = h->y[t][c][lane] * (h->to[t] == CONTEXT_OWN ? h->context[CONTEXT_OWN].enter[c][next][lane] : 1);
+		side[trial->row[t]] = next = random_uniform(&random) * (chance[0] + chance[1]) < chance[1];
+	}
+}
+
+struct cut
+cut_split(const struct path *path, size_t state, struct prices prices, struct random random, uint8_t *side)
+{
+	if (path_rows_in(path, state) < 2)
+		return (struct cut){.gain = -INFINITY};
+	struct trial trial = trial_new(path, state, state);
+	size_t best = 0;
+
+	/* The fit of one state is that of two that are alike. */
+	for (size_t t = 0; t < trial.h.rows; t++)
+		trial.chance[t] = splat(0.5);
+	const double uncut = begin(&trial)[0];
+
+	split_starts(&trial.h, &random, trial.chance);
+	vec last = begin(&trial) - uncut;
+	for (int round = 1, hopes = 1; round < MOST_ROUNDS && hopes; round++) {
+		const vec gain = improve(&trial) - uncut;
+		double worth[LANES];
+
+		for (size_t l = 0; l < LANES; l++) {
+			trial.cut[l].gain = isnan(gain[l]) || trial.cut[l].lesser < 0.5 ? -INFINITY : gain[l];
+			worth[l] = cut_worth(trial.cut[l], prices);
+		}
+		best = largest(worth, LANES);
+		/* Goes on while, at its present pace, some attempt could still change the outcome. */
+		hopes = round < FEWEST_ROUNDS;
+		for (size_t l = 0; l < LANES; l++)
+			hopes += worth[l] + 8 * (gain[l] - last[l]) > MAX(1.3 * worth[best] + 1, -prices.state / 2);
+		last = gain;
+	}
+	draw_sides(&trial, best, random, side);
+	trial_free(&trial);
+	return trial.cut[best];
+}
+
+struct cut
+cut_between(const struct path *path, size_t a, size_t b)
+{
+	struct trial trial = trial_new(path, a, b);
+
+	for (size_t t = 0; t < trial.h.rows; t++)
+		trial.chance[t] = (vec){path->state[trial.row[t]] == b, 0.5, 0.5, 0.5};
+	const vec fit = begin(&trial);
+	trial.cut[0].gain = isnan(fit[0] - fit[1]) ? INFINITY : fit[0] - fit[1];
+	trial_free(&trial);
+	return trial.cut[0];
+}

@@ -1,0 +1,168 @@
+#include "learn/input.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/limits.h"
+#include "base/memory.h"
+#include "base/message.h"
+
+enum { MEMORY = 24 << 20, MANY_TICKS = 9, LIST = 512 };
+
+/* Watches the first column for being a clock or counter. */
+struct clock {
+	bool fell, paused;
+	size_t ticks, run, longest_run; /* rises: in all, in this sequence, and in any */
+	double last;
+};
+
+void
+census_add(struct census *census, struct rows rows)
+{
+	struct census c = *census;
+
+	for (size_t t = 0; t < rows.count; t++) {
+		const bool opens = rows.mark[t] & ROW_OPENS;
+
+		c.sequences += opens;
+		c.length = opens ? 1 : c.length + 1;
+		c.longest = MAX(c.longest, c.length);
+	}
+	c.rows += rows.count;
+	*census = c;
+	progress("reading: %zu rows", c.rows);
+}
+
+void
+census_report(const struct census *c, const struct reader *reader, const char *also, size_t lag, bool adding)
+{
+	const char *file = reader_file(reader), *text = adding ? "" : reader_left_out(reader);
+	const bool both = *text && *also;
+
+	if (!adding && c->rows == 0)
+		fail("%s: no rows of data", file);
+	if (!adding && c->rows == 1)
+		fail("%s: only one row of data; a chain is learnt from a row for each time step", file);
+	if (!adding && c->longest == 1)
+		fail("%s: every row is a sequence of its own; to ignore blank lines, use --join", file);
+	if (!adding && c->longest <= lag)
+		fail("%s: no sequence is longer than the lag of %zu rows", file, lag);
+	if (*text || *also)
+		notice("left out column%s %s%s%s; choose with -c", both || strchr(text, ',') || strchr(also, ',') ? "s" : "",
+		       text, both ? ", " : "", also);
+	if (c->sequences > 1)
+		notice("found %zu sequences; no transition is counted between them", c->sequences);
+}
+
+static void
+watch_clock(struct clock *c, struct rows rows)
+{
+	for (size_t t = 0; t < rows.count && !c->fell; t++) {
+		const double now = rows.x[t * rows.d];
+
+		if (rows.mark[t] & ROW_OPENS) {
+			c->last = NAN;
+			c->run = 0;
+		}
+		c->fell = now < c->last;
+		c->paused |= now == c->last;
+		c->ticks += now > c->last;
+		c->run += now > c->last;
+		c->longest_run = MAX(c->longest_run, c->run);
+		c->last = isnan(now) ? c->last : now;
+	}
+}
+
+/* Short sequences need not show many values each, if the column moves at every row. */
+static bool
+is_clock(const struct clock *c)
+{
+	return !c->fell && (c->paused ? c->longest_run : c->ticks) >= MANY_TICKS;
+}
+
+/* Notes each column's first value and first change, and looks no further at one that has both. */
+static void
+watch_values(double *first, double *step, struct rows rows)
+{
+	for (size_t j = 0; j < rows.d; j++)
+		for (size_t t = 0; t < rows.count && step[j] == 0; t++) {
+			const double x = rows.x[t * rows.d + j];
+
+			first[j] = isnan(first[j]) ? x : first[j];
+			step[j] = isnan(x) ? 0 : fabs(x - first[j]);
+		}
+}
+
+/* Takes column j out of use, and adds it to a list of those left out. */
+static void
+leave_out(struct input *in, size_t j, const char *why, char list[LIST])
+{
+	struct columns *c = &in->columns;
+	const size_t used = strlen(list), after = --c->count - j;
+
+	snprintf(list + used, LIST - used, "%s%zu (%s%s%s)", used ? ", " : "", c->field[j] + 1,
+	         c->name ? c->name[j] : "", c->name ? ": " : "", why);
+	if (c->name) {
+		free(c->name[j]);
+		memmove(c->name + j, c->name + j + 1, after * sizeof *c->name);
+	}
+	memmove(c->field + j, c->field + j + 1, after * sizeof *c->field);
+	memmove(in->step + j, in->step + j + 1, after * sizeof *in->step);
+	memmove(in->store->keep + j, in->store->keep + j + 1, after * sizeof *in->store->keep);
+	in->store->d--;
+}
+
+static void
+choose_columns(struct input *in, const double *first, bool clock, bool chosen, char list[LIST])
+{
+	for (size_t j = 0; j < in->store->d;) {
+		if (!isnan(first[in->store->keep[j]]))
+			j++;
+		else if (chosen || in->store->d == 1)
+			fail("column %zu has no values", in->columns.field[j] + 1);
+		else
+			leave_out(in, j, "empty", list);
+	}
+	if (clock && !chosen && in->store->d > 1)
+		leave_out(in, 0, "a clock or counter", list);
+}
+
+struct input
+input_load(struct reader *reader, struct batch batch, const struct reading *how, size_t lag)
+{
+	const size_t d = batch.rows.d;
+	struct input in = {0};
+	struct census census = {0};
+	struct clock clock = {0};
+	char left_out[LIST] = "";
+
+	if (batch.rows.count) {
+		if (d > MAX_COLUMNS)
+			fail("%s: %zu columns are more than the limit of %d; choose some with -c", reader_file(reader), d, MAX_COLUMNS);
+		double *first = NEW(double, d);
+
+		in = (struct input){store_new(d, lag, MEMORY), columns_copy(reader_columns(reader)), NEW(double, d)};
+		for (size_t j = 0; j < d; j++)
+			first[j] = NAN;
+		do {
+			census_add(&census, batch.rows);
+			watch_clock(&clock, batch.rows);
+			watch_values(first, in.step, batch.rows);
+			store_add(in.store, batch.rows);
+		} while (reader_next(reader, &batch));
+		if (!how->like)
+			choose_columns(&in, first, is_clock(&clock), how->list, left_out);
+		free(first);
+	}
+	census_report(&census, reader, left_out, lag, how->like);
+	return in;
+}
+
+void
+input_free(struct input *in)
+{
+	if (in->store)
+		store_free(in->store);
+	columns_free(&in->columns);
+	free(in->step);
+}

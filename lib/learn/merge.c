@@ -1,0 +1,136 @@
+#include "learn/merge.h"
+
+#include <math.h>
+
+#include "base/array.h"
+#include "base/memory.h"
+#include "base/parallel.h"
+#include "model/net.h"
+
+enum { PARTNERS = 2, OFFERS = PARTNERS + 1 }; /* for each state: the nearest, and giving up its rows */
+
+/* State `gone` joins `kept`; if they are the same, its rows become strays. */
+struct merge {
+	size_t kept, gone;
+	double cost;
+};
+
+struct job {
+	const struct path *path;
+	struct prices prices;
+	double limit;        /* a merge that must cost more than this is not worth pricing */
+	struct merge *merge; /* n x OFFERS */
+};
+
+/* From the sums alone: what two states lose as one Gaussian, less the most that the path can save. */
+static double
+least_cost(const struct model *m, size_t a, size_t b, struct prices prices)
+{
+	const double rows[2] = {m->visits[a] + 1e-9, m->visits[b] + 1e-9}, share = rows[1] / (rows[0] + rows[1]);
+	double cost = 0, widening[2] = {1, 1};
+
+	for (size_t j = 0; j < m->d; j++) {
+		const double sa = MAX(m->noise[a * m->d + j], m->floor[j]), sb = MAX(m->noise[b * m->d + j], m->floor[j]);
+		const double gap = m->W[a * m->d + j] - m->W[b * m->d + j];
+		const double variance = (1 - share) * (sa * sa + share * gap * gap) + share * sb * sb;
+
+		widening[0] *= variance / (sa * sa);
+		widening[1] *= variance / (sb * sb);
+		for (size_t c = 0; c < 2 && (j % 4 == 3 || j + 1 == m->d); c++) { /* logs are dear */
+			cost += rows[c] * log(widening[c]) / 2;
+			widening[c] = 1;
+		}
+	}
+	return cost - (1 + prices.entropy) * entropy_of(rows, 2) - prices.state;
+}
+
+static void
+find_partners(void *context, size_t a)
+{
+	const struct job *job = context;
+	const struct path *p = job->path;
+	const struct model *m = p->model;
+	struct merge *best = job->merge + a * OFFERS;
+
+	for (size_t k = 0; k < PARTNERS; k++)
+		best[k] = (struct merge){a, a, INFINITY};
+	for (size_t b = 0; b < m->n; b++) {
+		if (m->visits[a] != m->visits[b] ? m->visits[a] > m->visits[b] : a <= b)
+			continue; /* the smaller state of a pair proposes it */
+		struct merge merge = {b, a, least_cost(m, a, b, job->prices)};
+
+		for (size_t k = 0; k < PARTNERS; k++)
+			if (merge.cost < best[k].cost) {
+				const struct merge displaced = best[k];
+
+				best[k] = merge;
+				merge = displaced;
+			}
+	}
+	const double rows = (double)path_rows_in(p, a);
+	best[PARTNERS] = (struct merge){a, a, (rows < FEWEST_ROWS ? 0 : rows * (OF_STATE(p->net->peak, 1, a, 0) - stray_density(m))) - job->prices.state};
+}
+
+static void
+price(void *context, size_t i)
+{
+	const struct job *job = context;
+	struct merge *merge = &job->merge[i];
+
+	if (merge->kept != merge->gone && merge->cost < job->limit)
+		merge->cost = cut_worth(cut_between(job->path, merge->kept, merge->gone), job->prices);
+}
+
+/* Sets into[i] to the state that i joins, or n for none, and returns how many go. */
+static size_t
+choose(const struct merge *offers, size_t n, size_t needed, size_t allowed, size_t *into)
+{
+	double *cost = NEW(double, n * OFFERS);
+	bool *busy = NEW(bool, n);
+	size_t made = 0;
+
+	for (size_t i = 0; i < n * OFFERS; i++)
+		cost[i] = offers[i].cost;
+	size_t *order = ranking(cost, n * OFFERS);
+	for (size_t k = 0; k < n * OFFERS && made < allowed; k++) {
+		const struct merge merge = offers[order[k]];
+
+		/* A merge that clashes with a cheaper one waits its turn, rather than yield to a dearer. */
+		if (merge.cost >= 0 && (made >= needed || k + 1 >= 2 * needed))
+			break;
+		if (busy[merge.kept] || busy[merge.gone])
+			continue;
+		busy[merge.kept] = busy[merge.gone] = true;
+		into[merge.gone] = merge.kept == merge.gone ? n : merge.kept;
+		made++;
+	}
+	FREE(cost, busy, order);
+	return made;
+}
+
+struct model *
+merge_some(const struct path *path, struct prices prices, size_t needed, size_t allowed)
+{
+	const size_t n = path->model->n;
+	struct job job = {path, prices, needed ? INFINITY : 0, NEW(struct merge, n * OFFERS)};
+	size_t *into = NEW(size_t, n), *from = NEW(size_t, n), left = 0;
+	label(*as)[2] = allocate(n + 1, sizeof *as);
+	struct model *m = NULL;
+
+	parallel(n, find_partners, &job);
+	parallel(n * OFFERS, price, &job);
+	for (size_t i = 0; i < n; i++)
+		into[i] = i;
+	if (choose(job.merge, n, needed, MIN(allowed, n - 1), into)) {
+		for (size_t i = 0; i < n; i++)
+			if (into[i] == i)
+				from[as[i][0] = (label)left++] = i;
+		as[n][0] = NO_STATE;
+		for (size_t i = 0; i < n; i++)
+			as[i][0] = as[into[i]][0];
+		m = model_select(path->model, from, left);
+		path_refit(path, m, as, NULL);
+	}
+	FREE(job.merge, into, from, as);
+	return m;
+}

@@ -1,0 +1,44 @@
+#include "learn/path.h"
+
+#include "base/memory.h"
+#include "learn/sample.h"
+#include "model/net.h"
+
+struct path
+path_draw(struct model *m, struct pass pass, struct random *random)
+{
+	const size_t rows = pass.store->rows, n = m->n;
+	struct path p = {pass, m, NULL, sample_rows(pass.store), NEW(label, rows), NEW(size_t, n + 3), NEW(size_t, rows)};
+
+	pass.drawn = p.state;
+	pass.seed = random_bits(random);
+	relearn(m, pass);
+	p.net = net_new(m, FOR_TRAINING);
+	for (size_t t = 0; t < rows; t++)
+		p.first[MIN(p.state[t], n) + 2]++;
+	for (size_t i = 0; i <= n; i++)
+		p.first[i + 2] += p.first[i + 1];
+	for (size_t t = 0; t < rows; t++)
+		p.row[p.first[MIN(p.state[t], n) + 1]++] = t;
+	return p;
+}
+
+void
+path_free(struct path *p)
+{
+	net_free(p->net);
+	FREE(p->state, p->first, p->row);
+}
+
+void
+path_refit(const struct path *p, struct model *m, label (*as)[2], const uint8_t *side)
+{
+	label *given = NEW(label, p->rows.count);
+	struct pass pass = p->pass;
+
+	for (size_t t = 0; t < p->rows.count; t++)
+		given[t] = as[MIN(p->state[t], p->model->n)][side ? side[t] : 0];
+	pass.given = given;
+	relearn(m, pass);
+	free(given);
+}

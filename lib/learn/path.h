@@ -1,0 +1,27 @@
+/* A path drawn through the sample, with each state's rows listed: what moves are judged on. */
+#pragma once
+
+#include "learn/pass.h"
+
+struct path {
+	struct pass pass;
+	const struct model *model;
+	struct net *net;
+	struct rows rows;
+	label *state;
+	size_t *first; /* n + 2: where each state's list begins; the strays come last, as state n */
+	size_t *row;
+};
+
+/* Drawing one takes the model a step of learning on. */
+struct path path_draw(struct model *model, struct pass pass, struct random *random);
+void path_free(struct path *path);
+
+static inline size_t
+path_rows_in(const struct path *path, size_t state)
+{
+	return path->first[state + 1] - path->first[state];
+}
+
+/* Fits a model to the path with state i renamed as[i][0], or as[i][1] in the rows that `side` flags. */
+void path_refit(const struct path *path, struct model *model, label (*as)[2], const uint8_t *side);

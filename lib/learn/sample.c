@@ -1,0 +1,48 @@
+#include "learn/sample.h"
+
+#include "base/memory.h"
+
+enum { STRETCH = 256, FEWEST_STEPS = 8 };
+
+void
+sample_add(struct store *sample, struct rows rows)
+{
+	for (size_t t = 0; t < rows.count; t++)
+		rows.mark[t] &= ROW_BREAK;
+	if (!(rows.mark[0] & ROW_OPENS))
+		rows.mark[0] |= ROW_CUT;
+	store_add(sample, rows);
+}
+
+static size_t
+common_divisor(size_t a, size_t b)
+{
+	return b ? common_divisor(b, a % b) : a;
+}
+
+struct store *
+sample_new(const struct store *store, size_t rows, size_t spare)
+{
+	const size_t length = MAX(STRETCH, FEWEST_STEPS * store->lag), whole = store->rows / length;
+	const size_t room = rows < store->rows ? rows + length + spare : store->rows;
+	struct store *sample = store_new(store->d, 1, room * store->d * sizeof(double));
+	size_t stride = (size_t)(0.6180339887 * (double)whole);
+	struct window window = {0};
+
+	/* Steps of the golden ratio fall evenly however few are taken, and in no period of the data. */
+	while (whole && common_divisor(whole, stride) != 1)
+		stride++;
+	for (size_t turn = 0; sample->rows < MIN(rows, store->rows); turn++) {
+		const size_t first = length * (turn < whole ? turn * stride % whole : whole);
+
+		sample_add(sample, store_read(store, first, MIN(first + length, store->rows), 0, &window));
+	}
+	window_free(&window);
+	return sample;
+}
+
+struct rows
+sample_rows(const struct store *sample)
+{
+	return (struct rows){sample->rows, sample->d, (double *)sample->values.memory, (uint8_t *)sample->marks.memory};
+}

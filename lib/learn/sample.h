@@ -1,0 +1,16 @@
+/* The bounded sample that the search runs on: stretches spread over the whole input. */
+#pragma once
+
+#include "learn/store.h"
+
+/*
+ * A sample of about so many rows, or all, with room for `spare` more.  Any first part of it is
+ * spread out too.  It stays in memory, and its lag is dealt out already.
+ */
+struct store *sample_new(const struct store *store, size_t rows, size_t spare);
+
+/* Adds rows as a stretch of their own. */
+void sample_add(struct store *sample, struct rows rows);
+
+/* All of its rows, in place. */
+struct rows sample_rows(const struct store *sample);

@@ -1,0 +1,136 @@
+#include "learn/split.h"
+
+#include <math.h>
+
+#include "base/array.h"
+#include "base/memory.h"
+#include "base/parallel.h"
+
+struct job {
+	struct splits *splits;
+	struct prices prices;
+	uint64_t seed;
+	size_t *by_size;
+};
+
+/* How far one row is from another, in the columns' scales. */
+static double
+remoteness(const struct path *p, size_t t, size_t u)
+{
+	const struct model *m = p->model;
+	double sum = 0;
+
+	for (size_t j = 0; j < m->d; j++) {
+		const double gap = fabs(p->rows.x[t * m->d + j] - p->rows.x[u * m->d + j]) / m->scale[j];
+
+		sum += isnan(gap) ? 0 : MIN(gap, 1e20);
+	}
+	return sum;
+}
+
+/* Gathers the strays about the one that has half of them nearest. */
+static struct cut
+cut_strays(struct splits *s)
+{
+	const struct path *p = s->path;
+	const size_t count = path_rows_in(p, p->model->n), *row = p->row + p->first[p->model->n];
+	const size_t tries = MIN(count, 16);
+	double *distance = NEW(double, count), radius = INFINITY, members = 0;
+
+	for (size_t k = 0; k < tries; k++) {
+		const size_t centre = row[k * count / tries];
+
+		for (size_t i = 0; i < count; i++)
+			distance[i] = remoteness(p, row[i], centre);
+		sort(distance, count);
+		if (distance[count / 2] < radius) {
+			radius = distance[count / 2];
+			s->newborn = centre;
+		}
+	}
+	for (size_t i = 0; i < count; i++)
+		members += s->side[row[i]] = remoteness(p, row[i], s->newborn) <= MIN(4 * radius, 1e6);
+	free(distance);
+	return (struct cut){count ? STRAY_COST * members : -INFINITY, .lesser = members};
+}
+
+static void
+try_split(void *context, size_t turn)
+{
+	const struct job *job = context;
+	struct splits *s = job->splits;
+	const size_t i = job->by_size[s->path->model->n - 1 - turn]; /* the longest tasks first */
+
+	s->cut[i] = cut_split(s->path, i, job->prices, random_stream(job->seed, i), s->side);
+}
+
+struct splits
+splits_find(const struct path *path, struct prices prices, struct random *random)
+{
+	const struct model *m = path->model;
+	struct splits s = {path, NEW(struct cut, m->n + 1), NEW(uint8_t, path->rows.count), 0};
+	struct job job = {&s, prices, random_bits(random), ranking(m->visits, m->n)};
+
+	parallel(m->n, try_split, &job);
+	s.cut[m->n] = cut_strays(&s);
+	free(job.by_size);
+	return s;
+}
+
+void
+splits_free(struct splits *s)
+{
+	FREE(s->cut, s->side);
+}
+
+/* A state of a row or two is made only when one is left over. */
+static double
+split_worth(struct cut cut, struct prices prices)
+{
+	const double worth = cut_worth(cut, prices);
+
+	return cut.lesser < FEWEST_ROWS ? MIN(worth, 0) : worth;
+}
+
+size_t
+splits_worth(const struct splits *s, struct prices prices, double least)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i <= s->path->model->n; i++)
+		count += split_worth(s->cut[i], prices) > least;
+	return count;
+}
+
+struct model *
+splits_make(const struct splits *s, struct prices prices, size_t count)
+{
+	const struct path *p = s->path;
+	const size_t n = p->model->n, d = p->model->d;
+	double *loss = NEW(double, n + 1);
+	bool *chosen = NEW(bool, n + 1);
+	size_t *from = NEW(size_t, n + count), made = 0;
+	label(*as)[2] = allocate(n + 1, sizeof *as);
+
+	for (size_t i = 0; i <= n; i++)
+		loss[i] = -split_worth(s->cut[i], prices);
+	size_t *order = ranking(loss, n + 1);
+	for (size_t k = 0; k < count; k++)
+		chosen[order[k]] = true;
+	/* Halves are numbered side by side, so that near states tend to share a quad. */
+	for (size_t i = 0; i < n; i++) {
+		from[as[i][0] = (label)made] = i;
+		from[as[i][1] = (label)(made + chosen[i])] = i;
+		made += 1 + (size_t)chosen[i];
+	}
+	as[n][0] = NO_STATE;
+	as[n][1] = chosen[n] ? (label)made : NO_STATE;
+
+	struct model *m = model_select(p->model, from, n + count);
+	for (size_t j = 0; chosen[n] && j < d; j++)
+		if (!isnan(p->rows.x[s->newborn * d + j]))
+			m->W[made * d + j] = p->rows.x[s->newborn * d + j];
+	path_refit(p, m, as, s->side);
+	FREE(loss, chosen, from, as, order);
+	return m;
+}
