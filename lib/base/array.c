@@ -89,3 +89,17 @@ entropy_of(const double *counts, size_t count)
 			entropy -= counts[i] * log(counts[i] / sum);
 	return entropy;
 }
+
+void
+order_by(size_t *things, size_t count, const double *key_of)
+{
+	double *keys = NEW(double, count);
+	size_t *old = COPY(things, count);
+
+	for (size_t i = 0; i < count; i++)
+		keys[i] = key_of[things[i]];
+	size_t *order = ranking(keys, count);
+	for (size_t i = 0; i < count; i++)
+		things[i] = old[order[i]];
+	FREE(keys, old, order);
+}

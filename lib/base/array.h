@@ -19,6 +19,9 @@ void sort(double *values, size_t count);
 /* A new array of the indices of keys, smallest key first; equal keys keep their order. */
 size_t *ranking(const double *keys, size_t count);
 
+/* Puts things in the order of key_of[thing], likewise. */
+void order_by(size_t *things, size_t count, const double *key_of);
+
 static inline double
 dot(const double *a, const double *b, size_t count)
 {

@@ -16,22 +16,6 @@ struct plan {
 	size_t stride[MAX_AXES];
 };
 
-static void
-order_by(size_t *states, size_t count, const double *score)
-{
-	double *keys = NEW(double, count);
-	size_t *old = COPY(states, count);
-
-	for (size_t i = 0; i < count; i++)
-		keys[i] = score[states[i]];
-	size_t *order = ranking(keys, count);
-	for (size_t i = 0; i < count; i++)
-		states[i] = old[order[i]];
-	free(keys);
-	free(old);
-	free(order);
-}
-
 /* Halves a box of cells along its longest axis, and its states along the matching component. */
 static void
 bisect(struct plan *plan, size_t corner, struct grid box, size_t *states, size_t count)

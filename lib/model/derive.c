@@ -89,13 +89,6 @@ derive_transitions(struct model *m)
 	free(arrivals);
 }
 
-/* Where the variance of column j lies among the numbers of state i. */
-static size_t
-diagonal(const struct model *m, size_t i, size_t j)
-{
-	return i * model_moments(m) + (m->spread == SPREAD_FULL ? j * m->d + j : j);
-}
-
 double
 steadied(double variance, double rows, double usual)
 {
@@ -115,13 +108,13 @@ derive_noise(struct model *m, size_t j)
 	for (size_t i = 0; i < m->n; i++) {
 		const double rows = m->visits[i] - m->absent[i * m->d + j];
 
-		pooled += rows * m->variance[diagonal(m, i, j)];
+		pooled += rows * m->variance[model_diagonal(m, i, j)];
 		all_rows += rows;
 	}
 	pooled = all_rows > 0 ? pooled / all_rows : 0;
 	for (size_t i = 0; i < m->n; i++) {
 		const double rows = m->visits[i] - m->absent[i * m->d + j];
-		const double own = m->variance[diagonal(m, i, j)];
+		const double own = m->variance[model_diagonal(m, i, j)];
 		const double noise = sqrt(m->spread == SPREAD_SHARED ? pooled : steadied(own, rows, pooled));
 
 		m->noise[i * m->d + j] = noise < DUST * m->floor[j] ? 0 : noise;
@@ -181,7 +174,7 @@ evidence_from_chain(struct model *m)
 		m->visits[i] = 1;
 		for (size_t j = 0; j < m->d; j++) {
 			double *noise = &m->noise[i * m->d + j],
-			       *variance = &m->variance[diagonal(m, i, j)];
+			       *variance = &m->variance[model_diagonal(m, i, j)];
 
 			if (m->covariance)
 				*noise = sqrt(*variance);

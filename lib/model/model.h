@@ -74,6 +74,13 @@ model_moments(const struct model *model)
 	return model->spread == SPREAD_FULL ? model->d * model->d : model->d;
 }
 
+/* Where state i's variance of column j lies in it. */
+static inline size_t
+model_diagonal(const struct model *model, size_t i, size_t j)
+{
+	return i * model_moments(model) + (model->spread == SPREAD_FULL ? j * model->d + j : j);
+}
+
 /*
  * Completes a model.  The default rule's M follows from its counts, the paper's counts from its M
  * and visits, and the chain from those.  Under RULE_NONE the chain is given and the rest follows:

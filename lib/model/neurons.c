@@ -5,9 +5,6 @@
 
 #include "base/memory.h"
 
-/* Neuron i's entry in row r of a matrix that has a column for each neuron. */
-#define AT(matrix, r, i) ((matrix)[(r)*net->quads + (i) / LANES][(i) % LANES])
-
 /* A hexagonal grid is a plane through a cubic one, so it takes three whole coordinates. */
 static void
 lay_out_grid(struct neurons *net, const struct model *m)
@@ -25,7 +22,7 @@ lay_out_grid(struct neurons *net, const struct model *m)
 			place[2] = place[0] + place[1];
 		}
 		for (size_t a = 0; a < net->axes; a++)
-			AT(net->place, a, i) = place[a];
+			NEURON(net, place, a, i) = place[a];
 	}
 }
 
@@ -41,7 +38,7 @@ neurons_new(const struct model *m)
 	lay_out_grid(net, m);
 	for (size_t i = 0; i < m->n; i++) {
 		for (size_t j = 0; j < m->d; j++)
-			AT(net->W, j, i) = (m->W[i * m->d + j] - m->origin[j]) / m->scale[j];
+			NEURON(net, W, j, i) = (m->W[i * m->d + j] - m->origin[j]) / m->scale[j];
 		memcpy(net->M + i * quads, m->M + i * m->n, m->n * sizeof *m->M);
 	}
 	return net;
@@ -58,7 +55,7 @@ neurons_store(const struct neurons *net, struct model *m)
 {
 	for (size_t i = 0; i < m->n; i++) {
 		for (size_t j = 0; j < m->d; j++)
-			m->W[i * m->d + j] = m->origin[j] + m->scale[j] * AT(net->W, j, i);
+			m->W[i * m->d + j] = m->origin[j] + m->scale[j] * NEURON(net, W, j, i);
 		memcpy(m->M + i * m->n, net->M + i * net->quads, m->n * sizeof *m->M);
 	}
 }

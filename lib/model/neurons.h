@@ -4,6 +4,9 @@
 #include "kernel/kernel.h"
 #include "model/model.h"
 
+/* Neuron i's entry in row r of W or place. */
+#define NEURON(net, matrix, r, i) ((net)->matrix[(r) * (net)->quads + (i) / LANES][(i) % LANES])
+
 struct neurons *neurons_new(const struct model *model);
 void neurons_free(struct neurons *net);
 

@@ -1,0 +1,211 @@
+/* The default rule: search on a sample, then finish on all the rows. */
+#include <math.h>
+
+#include "base/array.h"
+#include "base/memory.h"
+#include "base/message.h"
+#include "learn/codes.h"
+#include "learn/map.h"
+#include "learn/numbering.h"
+#include "learn/sample.h"
+#include "learn/search.h"
+#include "learn/tally.h"
+#include "learn/train.h"
+#include "model/arrange.h"
+
+enum {
+	GLANCE = 4096,          /* rows that most of the search needs */
+	SAMPLE = 32768,         /* rows that check it */
+	SAMPLE_VALUES = 1 << 20,
+	MOST_UNAIDED = 256,     /* states */
+	FEW_CODES = 4,          /* so few distinct rows are states, whatever follows what */
+	LOOKS = 3,              /* at all the rows, for states that the sample missed */
+	FINISHING_ROWS = 1 << 21,
+};
+
+#define CERTAIN 1e-3 /* with less doubt than this about the states, one pass is the last word */
+
+struct learner {
+	const struct training *training;
+	const struct store *store;
+	struct store *sample;
+	struct model *blank; /* one state, as wide as the data */
+	struct search search;
+	struct fit fit; /* over all the rows */
+};
+
+static size_t
+most_states(const struct training *t, size_t rows)
+{
+	return t->states ? t->states : MIN(MOST_UNAIDED, (size_t)sqrt((double)rows));
+}
+
+static void
+take_sample(struct learner *l, size_t times)
+{
+	const struct training *t = l->training;
+	const size_t states = t->grid.axes ? grid_cells(&t->grid) : t->states;
+	const size_t rows = MAX(MIN(SAMPLE, SAMPLE_VALUES / l->store->d), MAX(2048, 32 * states));
+
+	if (l->sample)
+		store_free(l->sample);
+	l->search.pass.store = l->sample = sample_new(l->store, times * rows, (size_t)LOOKS * MISFIT_ROWS);
+}
+
+static struct model *
+blank_model(struct learner *l, const struct input *in)
+{
+	struct model *m = model_new(1, l->store->d, l->training->spread);
+
+	m->columns = columns_copy(&in->columns);
+	m->lag = l->store->lag;
+	l->search.pass.profile = profile_new(sample_rows(l->sample), in->step, m);
+	m->visits[0] = 1;
+	for (size_t j = 0; j < m->d; j++) {
+		m->W[j] = m->origin[j];
+		m->variance[model_diagonal(m, 0, j)] = m->scale[j] * m->scale[j];
+	}
+	model_derive_chain(m);
+	return m;
+}
+
+/* Searches the first rows of the sample. */
+static struct model *
+search_on(struct learner *l, struct model *m, size_t rows)
+{
+	struct store first = *l->sample;
+	struct search *s = &l->search;
+	const bool all = rows == first.rows;
+
+	first.rows = rows;
+	s->pass.store = &first;
+	s->counted = l->training->states;
+	s->fill = s->counted && all;
+	s->most = most_states(l->training, l->store->rows);
+	s->most = all ? s->most : MIN(s->most, rows / 32);
+	m = search_from(s, m);
+	s->pass.store = l->sample;
+	return m;
+}
+
+/* Takes the best model so far, or NULL, and returns the best for the sample as it is now. */
+static struct model *
+find_states(struct learner *l, struct model *m)
+{
+	const size_t given = l->training->states, rows = l->sample->rows;
+	const size_t most = given ? given : MAX(most_states(l->training, l->store->rows), MIN((rows + 1) / 2, 16));
+	struct model *codes = codes_model(l->blank, l->search.pass, most);
+
+	if (!codes || (!given && codes->n > FEW_CODES)) {
+		if (!m) {
+			m = model_select(l->blank, NULL, 1);
+			m = rows >= 2 * GLANCE ? search_on(l, m, GLANCE) : m;
+		}
+		m = search_on(l, m, rows);
+		if (!codes || evidence_for(m, relearn(m, l->search.pass)) > evidence_for(codes, relearn(codes, l->search.pass))) {
+			model_free(codes);
+			return m;
+		}
+	}
+	l->search.moved = !m || m->n != codes->n;
+	l->search.overruled = l->search.restless = false;
+	model_free(m);
+	return codes;
+}
+
+/* A first pass over all the rows, which sends the search back for whatever the sample missed. */
+static struct model *
+look_at_all(struct learner *l, struct model *m)
+{
+	for (int look = 0;; look++) {
+		const size_t seen = l->sample->rows;
+		const bool unseen = seen < l->store->rows && look < LOOKS;
+
+		progress("finishing: %zu states", m->n);
+		l->fit = relearn(m, (struct pass){l->store, l->search.pass.profile, .misfits = unseen ? l->sample : NULL});
+		if (l->sample->rows == seen || (l->search.restless && l->fit.strays == 0))
+			return m;
+		struct model *other = model_select(m, NULL, m->n);
+		other = m->mapped ? map_mend(other, &l->search) : find_states(l, other);
+		model_free(l->search.moved ? m : other);
+		if (!l->search.moved)
+			return m;
+		m = other;
+	}
+}
+
+/* The passes that the rows are worth: the more there are, the nearer the sample has come already. */
+static size_t
+finishing_passes(const struct model *m, const struct store *store)
+{
+	return MIN(FINISHING_ROWS / store->rows / (1 + m->n / 8), 200);
+}
+
+static void
+report(const struct learner *l, const struct model *m)
+{
+	const size_t given = l->training->states;
+
+	if (m->n < given)
+		notice("only %zu state%s, as the data have no more distinct rows", m->n, plural((double)m->n));
+	else if (!given && !m->mapped && m->n > 1 && m->n >= most_states(l->training, l->store->rows) && l->search.restless)
+		notice("stopped at %zu states: the signal is smooth, and has no true count; set one with -k", m->n);
+	else if (l->search.overruled)
+		notice("chose %zu state%s; more would fit better, but gain little for each row; set the count with -k", m->n, plural((double)m->n));
+}
+
+struct model *
+learn_default(const struct training *t, const struct input *in, struct fit *fit)
+{
+	struct learner l = {.training = t, .store = in->store, .search.random = random_stream(t->seed, 0)};
+	struct model *m;
+
+	take_sample(&l, 1);
+	l.blank = blank_model(&l, in);
+	if (t->grid.axes) {
+		m = map_mend(map_order(l.blank, &t->grid, &l.search), &l.search);
+	} else {
+		m = find_states(&l, NULL);
+		/* Many states that touch take more rows to tell apart. */
+		if (m->n > 12 && l.sample->rows < l.store->rows && !l.search.restless && relearn(m, l.search.pass).doubt > 0.02) {
+			take_sample(&l, 2);
+			m = find_states(&l, m);
+		}
+	}
+	m = look_at_all(&l, m);
+	if (l.fit.doubt > CERTAIN && !m->mapped)
+		l.fit = settle(m, (struct pass){.store = l.store, .profile = l.search.pass.profile}, l.store->rows > SAMPLE ? 0.01 : 0.0005, MAX(finishing_passes(m, l.store), 1));
+	if (!m->mapped)
+		arrange_anew(m = number_states(m));
+	report(&l, m);
+	*fit = l.fit;
+	model_free(l.blank);
+	store_free(l.sample);
+	free((void *)l.search.pass.profile);
+	return m;
+}
+
+struct model *
+learn_more(const struct model *base, const struct store *store, struct fit *last)
+{
+	/* A chain may give no noise, which would make every row a stray. */
+	struct pass pass = {store, .no_strays = base->rule == RULE_NONE};
+	struct model *m = model_select(base, NULL, base->n);
+	struct fit fit = {.log_likelihood = -INFINITY};
+
+	for (size_t passes = 1 + MAX(finishing_passes(m, store), 1); passes--;) {
+		const double before = fit.log_likelihood;
+
+		progress("continuing");
+		fit = relearn(m, pass);
+		pool(m, base, NULL);
+		model_derive_chain(m);
+		/* More than a few rows far from every state are no accident: the states have moved. */
+		const bool moved = !pass.no_strays && fit.strays > 2 + fit.rows / 100;
+		if (!moved && fit.log_likelihood - before < 0.01 + 1e-6 * fit.rows)
+			break;
+		pass.no_strays |= moved;
+	}
+	*last = fit;
+	return m;
+}

@@ -1,0 +1,10 @@
+/* The default rule on a grid that the user asked for: every neuron stays, and they stay in order. */
+#pragma once
+
+#include "learn/search.h"
+
+/* A model like `blank` on the grid, ordered by equations 4 to 7 on the sample. */
+struct model *map_order(const struct model *blank, const struct grid *grid, struct search *search);
+
+/* Takes a map, and moves idle neurons to any that plainly holds two states. */
+struct model *map_mend(struct model *model, struct search *search);

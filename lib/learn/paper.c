@@ -1,0 +1,211 @@
+/* The published rule.  Its equations are in kernel/equations.h; this runs them over the rows. */
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/message.h"
+#include "learn/train.h"
+#include "model/file.h"
+#include "model/neurons.h"
+
+enum { CHUNK = 4096, WARM_UP = 8 /* steps, after a cut */ };
+
+struct run {
+	struct paper p;
+	struct model *model;
+	struct neurons *net;
+	size_t step, steps;
+	double halfway; /* the step at which the default radius falls to 0 */
+	bool narrows;   /* the radius is 0 at some time */
+	size_t previous; /* winner */
+	double *x, *wins; /* the scaled row; all wins, where `visits` has those that count */
+	size_t snapshots; /* written */
+};
+
+static double
+now(const struct run *r, struct schedule s)
+{
+	return s.first + (s.last - s.first) * (double)r->step / (double)r->steps;
+}
+
+static double
+radius_now(const struct run *r)
+{
+	return r->p.radius.given ? now(r, r->p.radius) : (double)r->step < r->halfway ? INFINITY : 0;
+}
+
+/* Keeps the mean squared distance from W, less what W's own jitter at this rate adds to it. */
+static void
+count_win(struct run *r, size_t b, bool opens, double alpha)
+{
+	struct model *m = r->model;
+
+	m->visits[b]++;
+	m->starts[b] += opens;
+	for (size_t j = 0; j < m->d; j++) {
+		const double off = (r->x[j] - NEURON(r->net, W, j, b)) * m->scale[j];
+		double *variance = &m->variance[b * m->d + j], *absent = &m->absent[b * m->d + j];
+
+		if (isnan(off))
+			++*absent;
+		else
+			*variance += (off * off * (1 - alpha / 2) - *variance) / (m->visits[b] - *absent);
+	}
+}
+
+static void
+learn_row(struct run *r, size_t b, uint8_t mark)
+{
+	const struct paper *p = &r->p;
+	const double alpha = now(r, p->alpha), radius = radius_now(r);
+	const bool counts = radius < 1 || !r->narrows; /* neighbours dragged along win by accident */
+
+	r->wins[b]++;
+	if (counts)
+		count_win(r, b, mark & ROW_OPENS, alpha);
+	kernels()->attract(r->net, r->x, b, alpha, radius, now(r, p->sigma));
+	if (!(mark & ROW_BREAK)) {
+		const double rate = p->hebb_mean ? 1 / (counts ? r->model->visits : r->wins)[b] : now(r, p->hebb);
+
+		kernels()->associate(r->net, b, r->previous, (struct hebbian){rate, p->beta, p->low, p->high});
+	}
+	r->step++;
+	r->model->steps++;
+}
+
+static void
+remember(struct model *m, const double *x)
+{
+	if (m->recent_count == RECENT)
+		memmove(m->recent, m->recent + m->d, --m->recent_count * m->d * sizeof *x);
+	memcpy(m->recent + m->recent_count++ * m->d, x, m->d * sizeof *x);
+}
+
+static void
+snapshot_if_due(struct run *r)
+{
+	if (r->snapshots == r->p.snapshots || r->p.snapshot[r->snapshots] != r->step)
+		return;
+	neurons_store(r->net, r->model);
+	model_derive(r->model);
+	model_write(r->model);
+	r->snapshots++;
+}
+
+static void
+run_rows(struct run *r, struct rows rows)
+{
+	for (size_t t = 0; t < rows.count; t++) {
+		if (rows.mark[t] & ROW_BREAK)
+			neurons_rest(r->net);
+		neurons_input(r->model, rows.x + t * rows.d, r->x);
+		const size_t b = kernels()->compete(r->net, r->x, r->model->context);
+
+		if (!(rows.mark[t] & ROW_MARGIN)) {
+			learn_row(r, b, rows.mark[t]);
+			if (r->p.snapshots)
+				remember(r->model, rows.x + t * rows.d);
+			snapshot_if_due(r);
+		}
+		r->previous = b;
+	}
+	progress("learning: %.0f%%", 100 * (double)r->step / (double)r->steps);
+}
+
+/* Chooses the units in which the rows span [0, 1]. */
+static void
+measure_range(struct model *m, const struct store *store, bool raw)
+{
+	double *low = NEW(double, m->d), *high = NEW(double, m->d);
+	struct window window = {0};
+
+	for (size_t j = 0; j < m->d; j++)
+		high[j] = -(low[j] = INFINITY);
+	for (size_t first = 0; first < store->rows; first += CHUNK) {
+		const struct rows rows = store_read(store, first, MIN(first + CHUNK, store->rows), 0, &window);
+
+		for (const double *x = rows.x; x < rows.x + rows.count * m->d; x += m->d)
+			for (size_t j = 0; j < m->d; j++) {
+				low[j] = MIN(x[j], low[j]);
+				high[j] = MAX(x[j], high[j]);
+			}
+	}
+	for (size_t j = 0; j < m->d; j++) {
+		if (fmax(-low[j], high[j]) > 1e120)
+			fail("column %zu has values beyond 1e120; rescale it", m->columns.field[j] + 1);
+		m->origin[j] = raw || low[j] > high[j] ? 0 : low[j];
+		m->scale[j] = raw || low[j] >= high[j] ? 1 : high[j] - low[j];
+		m->floor[j] = 1e-3 * m->scale[j];
+	}
+	window_free(&window);
+	FREE(low, high);
+}
+
+/* Weights are random in [0, 1], unless another model gives them. */
+static struct model *
+starting_model(const struct training *t, const struct input *in)
+{
+	const struct model *base = t->base;
+	const size_t d = in->store->d;
+	struct grid grid = t->grid;
+
+	if (!grid.axes)
+		grid = base && base->n != 4 ? (struct grid){.axes = 1, .size = {base->n}} : (struct grid){.axes = 2, .size = {2, 2}};
+	struct model *m = model_new(grid_cells(&grid), d, SPREAD_DIAG);
+	struct random random = random_stream(t->seed, 0);
+
+	m->rule = RULE_PAPER;
+	m->grid = grid;
+	m->mapped = true;
+	m->lag = in->store->lag;
+	m->context = 1;
+	m->columns = columns_copy(&in->columns);
+	measure_range(m, in->store, t->paper.raw);
+	for (size_t i = 0; i < m->n * d; i++)
+		m->W[i] = base ? base->W[i] : m->origin[i % d] + m->scale[i % d] * random_uniform(&random);
+	for (size_t i = 0; i < m->n * m->n; i++)
+		m->M[i] = base ? base->M[i] : random_uniform(&random);
+	return m;
+}
+
+/* By default the rates fall from 1 to 0 over all the rows that the model will have seen. */
+static void
+plan(struct run *r, size_t rows)
+{
+	struct paper *p = &r->p;
+
+	if ((double)rows * (double)p->passes > 1e18)
+		misuse("--passes: too many");
+	r->steps = rows * p->passes;
+	const struct schedule falling = {true, (double)r->steps / (double)(r->model->steps + r->steps), 0};
+	p->alpha = p->alpha.given ? p->alpha : falling;
+	p->hebb = p->hebb.given ? p->hebb : falling;
+	r->halfway = r->model->steps ? 0 : (double)r->steps / 2;
+	r->narrows = !p->radius.given || fmin(p->radius.first, p->radius.last) < 1;
+	if (p->snapshots && p->snapshot[p->snapshots - 1] > r->steps)
+		fail("--snapshots: step %zu never comes, as the run has %zu", p->snapshot[p->snapshots - 1], r->steps);
+}
+
+struct model *
+learn_paper(const struct training *t, const struct input *in)
+{
+	const struct store *store = in->store;
+	const bool continuing = t->base && !t->bare && t->base->rule == RULE_PAPER;
+	struct model *m = continuing ? model_select(t->base, NULL, t->base->n) : starting_model(t, in);
+	struct run r = {.p = t->paper, .model = m, .net = neurons_new(m), .x = NEW(double, m->d), .wins = COPY(m->visits, m->n)};
+	const size_t margin = store->lag > 1 ? WARM_UP * store->lag : 0, chunk = MAX(CHUNK, 8 * margin);
+	struct window window = {0};
+
+	m->context = isnan(r.p.context) ? m->context : r.p.context;
+	m->recent_count = 0;
+	plan(&r, store->rows);
+	snapshot_if_due(&r);
+	for (size_t pass = 0; pass < r.p.passes; pass++)
+		for (size_t first = 0; first < store->rows; first += chunk)
+			run_rows(&r, store_read(store, first, MIN(first + chunk, store->rows), margin, &window));
+	neurons_store(r.net, m);
+	neurons_free(r.net);
+	window_free(&window);
+	FREE(r.x, r.wins);
+	return m;
+}

@@ -1,0 +1,178 @@
+#include "learn/search.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#include "base/array.h"
+#include "base/memory.h"
+#include "base/message.h"
+#include "learn/merge.h"
+#include "learn/split.h"
+
+#define TRANSITION_PRICE 1.0 /* twice what one that is not real gains by chance */
+#define ENTROPY_PRICE 0.05   /* makes a state earn its place in every row */
+#define ROUGHLY 0.2          /* tolerances for settle() */
+#define CLOSELY 0.02
+
+enum { LOOK_AHEAD = 2, MOST_BREATHS = 30 };
+
+struct rival {
+	struct model *model;
+	double score;
+};
+
+static double
+parameters_per_state(const struct model *m)
+{
+	const double d = (double)m->d;
+
+	return 1 + d + (m->spread == SPREAD_FULL ? d * (d + 1) / 2 : m->spread == SPREAD_DIAG ? d : 0);
+}
+
+static double
+transitions_in_use(const struct model *m)
+{
+	double used = 0;
+
+	for (size_t i = 0; i < m->n * m->n; i++)
+		used += MIN(m->counts[i], 1);
+	return used;
+}
+
+static double
+state_price(const struct model *m, double rows)
+{
+	return parameters_per_state(m) * log(rows) / 2;
+}
+
+static struct prices
+prices_of(const struct search *s, const struct model *m)
+{
+	return (struct prices){state_price(m, (double)s->pass.store->rows), TRANSITION_PRICE, s->counted ? 0 : ENTROPY_PRICE};
+}
+
+double
+evidence_for(const struct model *m, struct fit fit)
+{
+	return fit.log_likelihood - (double)m->n * state_price(m, fit.rows) - TRANSITION_PRICE * transitions_in_use(m);
+}
+
+struct fit
+settle(struct model *m, struct pass pass, double tolerance, size_t most_passes)
+{
+	struct fit fit = relearn(m, pass);
+
+	for (double gain = INFINITY; --most_passes && gain > tolerance * ((double)m->n * parameters_per_state(m) + transitions_in_use(m));) {
+		gain = -fit.log_likelihood;
+		fit = relearn(m, pass);
+		gain += fit.log_likelihood;
+	}
+	return fit;
+}
+
+/* Settles a model, which takes the rival's place. */
+static void
+enter(const struct search *s, struct rival *rival, struct model *m, double tolerance)
+{
+	const struct fit fit = settle(m, s->pass, tolerance, tolerance == ROUGHLY ? 4 : 30);
+
+	if (m != rival->model)
+		model_free(rival->model);
+	*rival = (struct rival){m, evidence_for(m, fit) - prices_of(s, m).entropy * entropy_of(m->visits, m->n)};
+	if (getenv("DEBUG"))
+		fprintf(stderr, "rows %zu n %zu ll %.1f score %.1f doubt %.3f strays %.0f %s\n", s->pass.store->rows, m->n, fit.log_likelihood, rival->score, fit.doubt, fit.strays, tolerance == ROUGHLY ? "" : "close");
+	progress("searching: %zu states", m->n);
+}
+
+/* Makes one round of splits, if any are worth trying, up to `limit` states. */
+static struct model *
+split_some(struct search *s, struct model *m, size_t limit)
+{
+	struct prices prices = prices_of(s, m);
+	struct path path = path_draw(m, s->pass, &s->random);
+	struct splits splits = splits_find(&path, prices, &s->random);
+	size_t count = splits_worth(&splits, prices, 0, s->margin);
+
+	s->restless |= m->n >= s->most && m->n >= 8 && 3 * count >= m->n;
+	if (!count) { /* one that does not pay may lead to more that do */
+		prices.entropy = 0;
+		count = MIN(splits_worth(&splits, prices, 0, s->margin), 4 + m->n / 4);
+		s->overruled |= !s->counted && splits_worth(&splits, prices, 2 * prices.state, 0);
+	}
+	if (!count && s->fill && m->n < s->most)
+		count = MIN(splits_worth(&splits, prices, -INFINITY, -INFINITY), (s->most - m->n + 1) / 2);
+	count = MIN(count, limit - m->n);
+	struct model *grown = count ? splits_make(&splits, prices, count, s->margin) : NULL;
+	splits_free(&splits);
+	path_free(&path);
+	return grown;
+}
+
+/* Returns whether it ran out of splits, rather than of room or patience. */
+static bool
+grow(struct search *s, struct rival *r, size_t limit)
+{
+	double peak = r->score;
+
+	for (int misses = 0; r->model->n < limit && misses < LOOK_AHEAD;) {
+		struct model *grown = split_some(s, r->model, limit);
+
+		if (!grown)
+			return true;
+		enter(s, r, grown, ROUGHLY);
+		misses = r->score > peak || (s->fill && grown->n < s->most) ? 0 : misses + 1;
+		peak = fmax(peak, r->score);
+	}
+	return false;
+}
+
+static void
+shrink(struct search *s, struct rival *r)
+{
+	while (r->model->n > (s->counted ? s->most : 1)) {
+		const size_t n = r->model->n, excess = n - MIN(n, s->most);
+		struct path path = path_draw(r->model, s->pass, &s->random);
+		struct model *merged = merge_some(&path, prices_of(s, r->model), excess, s->counted ? excess : n);
+
+		path_free(&path);
+		if (!merged)
+			break;
+		enter(s, r, merged, ROUGHLY);
+	}
+}
+
+/*
+ * Each breath grows a copy of the best model, past the most states allowed, and then shrinks it.
+ * So neurons move from where they are wasted to where they are missed.
+ */
+struct model *
+search_from(struct search *s, struct model *m)
+{
+	struct rival best = {m, 0};
+	size_t depth = 2 + s->most / 4;
+
+	enter(s, &best, m, CLOSELY);
+	s->moved = s->restless = false;
+	for (int breath = 0; breath < MOST_BREATHS && depth; breath++) {
+		struct rival trial = {model_select(best.model, NULL, best.model->n), best.score};
+
+		s->overruled = false;
+		const bool spent = grow(s, &trial, s->most + depth);
+		const size_t before = best.model->n, grown = trial.model->n;
+		shrink(s, &trial);
+		const size_t after = trial.model->n;
+		if (before != grown || grown != after)
+			enter(s, &trial, trial.model, CLOSELY);
+
+		const double gain = s->fill && after > before ? INFINITY : trial.score - best.score;
+		const bool better = gain > prices_of(s, trial.model).state / 4 + (s->restless ? 0.01 * (double)s->pass.store->rows : 0);
+		model_free(gain > 0 ? best.model : trial.model);
+		best = gain > 0 ? trial : best;
+		s->moved |= better;
+		if ((spent && grown == after) || (!better && (grown <= s->most || s->restless)))
+			break;
+		if (!better)
+			depth = MIN(depth, grown - s->most) / 2;
+	}
+	return best.model;
+}

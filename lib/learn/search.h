@@ -1,0 +1,27 @@
+/* Finds how many states there are and where, by growing a model and shrinking it again. */
+#pragma once
+
+#include "learn/cut.h"
+
+struct search {
+	struct pass pass; /* over a sample */
+	struct random random;
+	size_t most;   /* states */
+	bool counted;  /* the user gave that number, so no state is given up for its price */
+	bool fill;     /* and all of them are wanted now */
+	double margin; /* nats a row that a split must gain even to be tried */
+
+	/* What the last search met. */
+	bool moved;     /* it found a better model */
+	bool overruled; /* a split that the likelihood clearly favours did not pay its way per row */
+	bool restless;  /* at the most states, most would still split: the data have no true count */
+};
+
+/* Takes the model and returns the best one found from it. */
+struct model *search_from(struct search *search, struct model *model);
+
+/* Relearns until a pass gains less than `tolerance` nats for each parameter.  Returns the fit. */
+struct fit settle(struct model *model, struct pass pass, double tolerance, size_t most_passes);
+
+/* The log-likelihood less what the model's parameters cost. */
+double evidence_for(const struct model *model, struct fit fit);
