@@ -56,7 +56,6 @@ static const struct command command = {
 static const char *const spreads[] = {"diag", "shared", "full", NULL};
 static const char *const rules[] = {"default", "paper", NULL};
 
-static const char *given[KEYS]; /* the names of the options used */
 static const char *base_path;
 
 static struct schedule
@@ -115,7 +114,6 @@ paper_option(struct paper *p, int key)
 static void
 take_option(struct training *t, int key)
 {
-	given[key] = option_name();
 	switch (key) {
 	case 'k': t->states = option_count(1, MAX_STATES); break;
 	case 'g':
@@ -136,23 +134,14 @@ take_option(struct training *t, int key)
 	}
 }
 
-/* Refuses an option together with any of the others, which end with 0. */
-static void
-exclude(int key, const int *others)
-{
-	for (; given[key] && *others; others++)
-		if (given[*others])
-			misuse("--%s and --%s do not go together", given[key], given[*others]);
-}
-
 static void
 check_options(const struct training *t)
 {
-	exclude('k', (int[]){'g', 0});
-	exclude(SYMBOLS, (int[]){'k', 'g', SPREAD, 0});
-	exclude(FROM, (int[]){'k', 0});
-	exclude(PART, (int[]){'k', 'g', FROM, 0});
-	exclude(MERGE, (int[]){'k', 'g', 'c', SPREAD, LAG, FROM, PART, 0});
+	option_exclude('k', (int[]){'g', 0});
+	option_exclude(SYMBOLS, (int[]){'k', 'g', SPREAD, 0});
+	option_exclude(FROM, (int[]){'k', 0});
+	option_exclude(PART, (int[]){'k', 'g', FROM, 0});
+	option_exclude(MERGE, (int[]){'k', 'g', 'c', SPREAD, LAG, FROM, PART, 0});
 	if (t->grid.hex && t->grid.axes != 2)
 		misuse("--hex needs a grid of two axes, such as -g 8x8");
 	if (t->paper.low > t->paper.high)
@@ -165,17 +154,17 @@ take_base(struct training *t)
 {
 	const struct model *base = t->base = model_read_weights(base_path, &t->bare);
 
-	if (!given[RULE] && given[FROM] && base->rule == RULE_PAPER && !t->bare)
+	if (!option_given(RULE) && option_given(FROM) && base->rule == RULE_PAPER && !t->bare)
 		t->rule = RULE_PAPER;
-	if (t->bare && (t->rule != RULE_PAPER || given[PART]))
+	if (t->bare && (t->rule != RULE_PAPER || option_given(PART)))
 		fail("%s: W and M alone are starting weights, for --rule paper --from", base_path);
-	if (given['g'] && grid_cells(&t->grid) != base->n)
+	if (option_given('g') && grid_cells(&t->grid) != base->n)
 		fail("%s: has %zu states, but the grid has %zu", base_path, base->n, grid_cells(&t->grid));
-	if (!t->bare && given[LAG] && t->lag != base->lag)
+	if (!t->bare && option_given(LAG) && t->lag != base->lag)
 		fail("%s: has a lag of %zu, not %zu", base_path, base->lag, t->lag);
-	if (given[SPREAD] && t->spread != base->spread)
+	if (option_given(SPREAD) && t->spread != base->spread)
 		fail("%s: has the spread %s, not %s", base_path, spreads[base->spread], spreads[t->spread]);
-	if (given[SYMBOLS] && !base->names)
+	if (option_given(SYMBOLS) && !base->names)
 		fail("%s: is not a chain of symbols", base_path);
 }
 
@@ -183,12 +172,12 @@ static void
 check_rule(const struct training *t)
 {
 	for (int key = ALPHA; key < KEYS; key++)
-		if (given[key] && t->rule != RULE_PAPER)
-			misuse("--%s needs --rule paper", given[key]);
-	if (t->rule == RULE_PAPER && given['k'])
+		if (option_given(key) && t->rule != RULE_PAPER)
+			misuse("--%s needs --rule paper", option_given(key));
+	if (t->rule == RULE_PAPER && option_given('k'))
 		misuse("--rule paper takes its size from a grid, such as -g 2x2, not from -k");
 	if (t->rule == RULE_PAPER)
-		exclude(RULE, (int[]){SPREAD, SYMBOLS, PART, MERGE, 0});
+		option_exclude(RULE, (int[]){SPREAD, SYMBOLS, PART, MERGE, 0});
 }
 
 int
@@ -210,7 +199,7 @@ main(int argc, char *argv[])
 
 	char *const *files = argv + optind;
 	const size_t count = (size_t)(argc - optind);
-	struct model *model = given[MERGE] ? merge_parts(files, count) : given[PART] ? train_part(&t, files, count) : train(&t, files, count);
+	struct model *model = option_given(MERGE) ? merge_parts(files, count) : option_given(PART) ? train_part(&t, files, count) : train(&t, files, count);
 
 	if (!t.paper.snapshots)
 		model_write(model);

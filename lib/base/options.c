@@ -23,6 +23,7 @@ static const struct flag common[] = {
 static const struct flag *flags[MAX_FLAGS], *current;
 static struct option longs[MAX_FLAGS];
 static char letters[2 * MAX_FLAGS] = ":";
+static const char *given[SHOW_VERSION + 1];
 static size_t known;
 
 static void
@@ -87,6 +88,7 @@ option_next(const struct command *command, int argc, char *argv[])
 				fail("standard output:");
 			exit(EXIT_SUCCESS);
 		default:
+			given[key] = current->name;
 			return key;
 		}
 	}
@@ -172,4 +174,18 @@ option_choice(const char *word, const char *const *choices)
 		         choices[i]);
 	}
 	refuse(word, expected);
+}
+
+const char *
+option_given(int key)
+{
+	return given[key];
+}
+
+void
+option_exclude(int key, const int *others)
+{
+	for (; given[key] && *others; others++)
+		if (given[*others])
+			misuse("--%s and --%s do not go together", given[key], given[*others]);
 }

@@ -1,6 +1,7 @@
 /* Command lines.  One table per program gives both the parser and --help. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -41,3 +42,9 @@ size_t option_choice(const char *word, const char *const *choices);
 
 /* Refuses the option last returned, saying what was expected in its place. */
 _Noreturn void option_refuse(const char *expected);
+
+/* Once all are read: the option's long name if it was used, else NULL. */
+const char *option_given(int key);
+
+/* Refuses an option together with any of the others, which end with 0. */
+void option_exclude(int key, const int *others);

@@ -12,6 +12,7 @@
 /* A Gaussian hidden Markov model.  Spare lanes of the last quad have no density. */
 struct net {
 	size_t n, d, quads;
+	size_t lag;   /* a row follows the one this far back, unless it is marked as a break */
 	bool full;    /* covariance, rather than a variance for each column */
 	vec *centre;  /* quads x d */
 	vec *gain;    /* quads x moments: turns x - centre into z, where log density = peak - z.z */

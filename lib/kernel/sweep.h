@@ -39,14 +39,14 @@ prune(struct trellis *tr, size_t first, size_t end, double least)
 INLINE void
 forward_by(const struct net net, const struct trellis in, bool best, struct trellis tr)
 {
+	static const struct step outset[2] = {{.mass = 1}};
 	struct step *step = tr.step + tr.rows;
-	size_t first = step->first, previous = tr.rows ? step[-1].first : 0;
-	double mass = tr.rows ? step[-1].mass : 1;
 
 	for (size_t t = 0; t < in.rows; t++, step++) {
 		const uint32_t mark = in.step[t].mark;
-		const double boost = __builtin_expect(mass < FAINT, 0) && !(mark & ROW_BREAK) ? 1 / FAINT : 1;
-		const double before = mark & ROW_BREAK ? 1 : mass * boost;
+		const struct step *last = mark & ROW_BREAK ? outset : step - net.lag;
+		const size_t first = step->first, previous = last->first, previous_end = last[1].first;
+		const double boost = __builtin_expect(last->mass < FAINT, 0) ? 1 / FAINT : 1;
 		size_t end = first;
 		vec sum = {0};
 
@@ -59,7 +59,7 @@ forward_by(const struct net net, const struct trellis in, bool best, struct trel
 				expected = (mark & ROW_OPENS ? net.opening : net.shares)[q];
 			} else {
 				expected = through(column + tr.quad[previous] * net.quads * LANES, &tr.y[previous], best);
-				for (size_t p = previous + 1; p < first; p++) {
+				for (size_t p = previous + 1; p < previous_end; p++) {
 					const vec more = through(column + tr.quad[p] * net.quads * LANES, &tr.y[p], best);
 
 					expected = best ? greater(expected, more) : expected + more;
@@ -69,12 +69,13 @@ forward_by(const struct net net, const struct trellis in, bool best, struct trel
 			tr.density[end] = density;
 			sum += tr.y[end] = expected * density;
 		}
-		mass = lane_sum(sum);
-		*step = (struct step){(uint32_t)first, mark, in.step[t].misfit, in.step[t].top, mass, mass / before};
-		previous = first;
-		first = end - first > 1 ? prune(&tr, first, end, mass * net.beam) : end;
+		step->mark = mark;
+		step->misfit = in.step[t].misfit;
+		step->top = in.step[t].top;
+		step->mass = lane_sum(sum);
+		step->ratio = step->mass / (last->mass * boost);
+		step[1].first = (uint32_t)(end - first > 1 ? prune(&tr, first, end, step->mass * net.beam) : end);
 	}
-	step->first = (uint32_t)first;
 }
 
 static void
@@ -95,38 +96,38 @@ static void
 backward(const struct net *net, struct trellis *trellis, struct tally *tally)
 {
 	const struct trellis tr = *trellis;
-	const size_t quads = net->quads;
+	const size_t quads = net->quads, lag = net->lag;
 	const vec *in = net->in;
-	vec *pull = tr.work, *next_pull = tr.work + quads, *pairs = tally ? tally->pairs : NULL;
-	size_t next_count = 0;
-	bool counted = false;
+	vec *pairs = tally ? tally->pairs : NULL;
+	vec *const ring = tr.work, *const ring_end = ring + (lag + 1) * quads; /* the last pulls */
+	vec *pull = ring;
 
 	for (size_t t = tr.rows; t--;) {
 		const size_t first = tr.step[t].first, end = tr.step[t + 1].first;
+		const bool followed = t + lag < tr.rows && !(tr.step[t + lag].mark & ROW_BREAK);
+		const struct step *next = tr.step + (followed ? t + lag : t);
+		const size_t next_count = followed ? next[1].first - next->first : 0;
+		const uint32_t *next_quad = tr.quad + next->first;
+		const bool counted = pairs && !(next->mark & ROW_MARGIN);
+		vec *const next_pull = pull + quads == ring_end ? ring : pull + quads;
 
 		for (size_t a = first; a < end; a++) {
 			const size_t row = tr.quad[a] * quads;
-			vec later = next_count ? (vec){0} : splat(1 / tr.step[t].mass);
+			vec later = followed ? (vec){0} : splat(1 / tr.step[t].mass);
 
 			for (size_t b = 0; b < next_count; b++) {
-				const size_t block = (row + tr.quad[end + b]) * LANES;
+				const size_t block = (row + next_quad[b]) * LANES;
+				const vec to = next_pull[b];
 
 				later += through(in + block, &next_pull[b], false);
-				if (counted) {
-					const vec to = next_pull[b];
-
+				if (counted)
 					EACH_LANE (l)
 						pairs[block + l] += tr.y[a][l] * to;
-				}
 			}
 			pull[a - first] = tr.density[a] * later;
 			tr.belief[a] = tr.y[a] * later;
 		}
-		vec *const spent = next_pull;
-		next_pull = pull;
-		pull = spent;
-		next_count = tr.step[t].mark & ROW_BREAK ? 0 : end - first;
-		counted = pairs && !(tr.step[t].mark & ROW_MARGIN);
+		pull = next_pull;
 	}
 }
 

@@ -17,13 +17,6 @@ struct counter {
 	double file_openers; /* how often the first symbol began a file */
 };
 
-void
-symbols_enter(struct words *words, const struct model *m)
-{
-	for (size_t i = 0; i < m->n; i++)
-		words_add(words, m->names[i], strlen(m->names[i]));
-}
-
 struct model *
 symbols_model(const struct words *words, const struct columns *columns, size_t lag)
 {

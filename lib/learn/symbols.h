@@ -3,9 +3,6 @@
 
 #include "model/model.h"
 
-/* Adds a model's symbols to a dictionary. */
-void symbols_enter(struct words *words, const struct model *model);
-
 /* A model of these symbols with no evidence yet. */
 struct model *symbols_model(const struct words *words, const struct columns *columns, size_t lag);
 

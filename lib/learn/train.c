@@ -32,8 +32,7 @@ source_open(struct source *s, const struct training *t, char *const *paths, size
 	if (base && !t->bare) {
 		s->how.like = &base->columns;
 		s->how.symbols = base->names ? SYMBOLS_ALWAYS : SYMBOLS_NEVER;
-		if (base->names)
-			symbols_enter(&s->words, base);
+		model_enter_symbols(base, &s->words);
 	}
 	s->reader = reader_open(paths, count, &s->how);
 	while (reader_next(s->reader, &s->batch) && !s->batch.rows.count)
@@ -158,7 +157,7 @@ pooled(struct model *m, struct model *more)
 	if (!m)
 		return more;
 	if (m->names) {
-		symbols_enter(&words, m);
+		model_enter_symbols(m, &words);
 		as = NEW(size_t, more->n);
 		for (size_t i = 0; i < more->n; i++)
 			as[i] = words_add(&words, more->names[i], strlen(more->names[i]));

@@ -140,3 +140,10 @@ model_state(const struct model *m, const char *word)
 		misuse("no state \"%s\": the states are numbered 0 to %zu", word, m->n - 1);
 	return state;
 }
+
+void
+model_enter_symbols(const struct model *m, struct words *words)
+{
+	for (size_t i = 0; m->names && i < m->n; i++)
+		words_add(words, m->names[i], strlen(m->names[i]));
+}

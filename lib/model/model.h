@@ -102,3 +102,6 @@ struct digits *model_digits(const struct model *model, struct digits digits);
 
 /* The state that a word on the command line means, by name or number.  Else a misuse. */
 size_t model_state(const struct model *model, const char *word);
+
+/* Adds the model's symbols, if it has any, to a dictionary. */
+void model_enter_symbols(const struct model *model, struct words *words);

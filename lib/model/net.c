@@ -115,6 +115,7 @@ net_new(const struct model *m, enum precision precision)
 	*net = (struct net){.n = m->n, .d = m->d, .quads = quads, .full = m->spread == SPREAD_FULL,
 	                    .reach = precisions[precision].reach, .beam = precisions[precision].beam,
 	                    .background = -1e290, .background_part = NEW(double, m->d)};
+	net->lag = precision == FOR_TRAINING ? 1 : m->lag; /* a store deals out its own */
 	net->centre = vectors(quads * m->d);
 	net->gain = vectors(quads * net_moments(net));
 	net->height = vectors(quads * m->d);

@@ -24,7 +24,7 @@ static void
 reserve(struct trellis *tr, const struct net *net, size_t rows, size_t nodes)
 {
 	const size_t used = tr->rows ? tr->step[tr->rows].first : 0;
-	const size_t work = (LANES + 1) * (net->quads + net->d) + gaps_work(net);
+	const size_t work = (LANES + 1) * (net->quads + net->d) + net->lag * net->quads + gaps_work(net);
 
 	RESERVE(tr->step, tr->row_room, tr->rows + rows + 1);
 	tr->step[tr->rows].first = (uint32_t)used;
@@ -130,11 +130,11 @@ trellis_before(const struct trellis *tr, const struct net *net, size_t t, label 
 void
 trellis_path(const struct trellis *tr, const struct net *net, struct random *random, label *path)
 {
-	label next = NO_STATE;
-
 	for (size_t t = tr->rows; t--;) {
-		path[t] = trellis_before(tr, net, t, next, random);
-		next = tr->step[t].mark & ROW_BREAK ? NO_STATE : path[t];
+		const size_t next = t + net->lag;
+		const bool followed = next < tr->rows && !(tr->step[next].mark & ROW_BREAK);
+
+		path[t] = trellis_before(tr, net, t, followed ? path[next] : NO_STATE, random);
 	}
 }
 

@@ -23,6 +23,14 @@ text_add(struct text *text, const char *bytes, size_t length)
 	text->length += length;
 }
 
+void
+output_text(struct text *text)
+{
+	if (text->length && !fwrite(text->bytes, text->length, 1, stdout))
+		fail("standard output:");
+	text->length = 0;
+}
+
 static void
 format_piece(void *context, size_t i)
 {
@@ -45,9 +53,7 @@ output_items(size_t count, size_t weight, void (*format)(void *, size_t, size_t,
 
 		parallel(used, format_piece, &round);
 		for (size_t i = 0; i < used; i++)
-			if (pieces[i].length &&
-			    !fwrite(pieces[i].bytes, pieces[i].length, 1, stdout))
-				fail("standard output:");
+			output_text(&pieces[i]);
 	}
 }
 

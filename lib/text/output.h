@@ -40,6 +40,9 @@ text_number(struct text *text, double value, struct digits digits)
 
 void text_add(struct text *text, const char *bytes, size_t length);
 
+/* Writes the text out, and empties it. */
+void output_text(struct text *text);
+
 /*
  * Writes `count` items in order.  format() appends items first to last-1 to a text, and is called
  * from several threads.  `weight` is roughly the numbers in an item; it sizes the pieces.

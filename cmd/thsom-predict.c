@@ -1,0 +1,141 @@
+/* thsom-predict: runs a model over data, to predict, recognise and score. */
+#include <string.h>
+#include <unistd.h>
+
+#include "base/message.h"
+#include "base/options.h"
+#include "predict/predict.h"
+
+enum { AHEAD = LONG_ONLY, START, JOIN, FORECAST, ATTRACTOR, SMOOTH, VITERBI, SCORE, CLASSIFY, CHECK };
+
+static const struct flag flags[] = {
+    {'p', "print", "FIELDS", "what to print for each row (default next; in hindsight, state)"},
+    {AHEAD, "ahead", "K", "let \"next\" mean K steps on"},
+    {FORECAST, "forecast", "K", "print only steps 1 to K after each sequence"},
+    {ATTRACTOR, "attractor", "K", "the same, following the strongest transition each time"},
+    {START, "start", "STATE", "with either of those, start there and read no input"},
+    {SMOOTH, "smooth", NULL, "in hindsight: each row's most probable state"},
+    {VITERBI, "viterbi", NULL, "in hindsight: the most probable path"},
+    {SCORE, "score", NULL, "for each sequence: rows, log-likelihood, the same per row"},
+    {CLASSIFY, "classify", NULL, "for each sequence on standard input: the best MODEL, its lead"},
+    {CHECK, "check", NULL, "measure how well the model fits"},
+    {'c', "columns", "LIST", "use these columns, such as 2,4-6 or names"},
+    {JOIN, "join", NULL, "ignore blank lines"},
+    {'d', "digits", "N", "print N decimals"},
+    {0},
+};
+
+static const struct command command = {
+    .name = "thsom-predict",
+    .operands = "MODEL [FILE...]",
+    .purpose = "Follow a model or chain along rows of data, and print a line for each.",
+    .flags = flags,
+    .more = "fields, separated by commas:\n"
+            "  next, next-state   the most probable next state's vector or symbol; its number\n"
+            "  mean, sd           the expected next vector; its standard deviation\n"
+            "  state, code, cell  the current state; its vector or symbol; its place on the grid\n"
+            "  probs, next-probs  the distribution over the states, now and next\n"
+            "  surprise           minus the log of this row's density, given those before\n"
+            "  input              the row itself, with missing values filled in",
+    .example = "tail -f live.csv | thsom-predict -p state,surprise model | awk '$2 > 12'",
+};
+
+struct request {
+	int mode; /* the key of the option that chose one, or 0 */
+	size_t steps;
+	const char *start;
+	struct reading how;
+	struct format format;
+};
+
+static void
+add_field(struct format *format, enum output field)
+{
+	RESIZE(format->field, format->count + 1);
+	format->field[format->count++] = field;
+}
+
+static void
+fields_option(struct format *format)
+{
+	char *list = string_of(option_text(), SIZE_MAX), *rest = list;
+
+	while (rest)
+		add_field(format, (enum output)option_choice(strsep(&rest, ","), output_names));
+	free(list);
+}
+
+static void
+take_option(struct request *r, int key)
+{
+	switch (key) {
+	case 'p': fields_option(&r->format); break;
+	case AHEAD: r->format.ahead = option_count(1, SIZE_MAX); break;
+	case START: r->start = option_text(); break;
+	case 'c': r->how.list = option_text(); break;
+	case JOIN: r->how.join = true; break;
+	case 'd': r->format.digits.decimals = (int)option_count(0, MAX_DIGITS); break;
+	default:
+		if (key == FORECAST || key == ATTRACTOR)
+			r->steps = option_count(1, SIZE_MAX);
+		r->mode = key;
+	}
+}
+
+static void
+check_request(const struct request *r, char *const *operands, size_t count)
+{
+	const int modes[] = {FORECAST, ATTRACTOR, SMOOTH, VITERBI, SCORE, CLASSIFY, CHECK, 0};
+
+	for (const int *mode = modes; *mode; mode++)
+		option_exclude(*mode, mode + 1);
+	option_exclude('p', (int[]){SCORE, CLASSIFY, CHECK, 0});
+	option_exclude(AHEAD, (int[]){FORECAST, ATTRACTOR, SCORE, CLASSIFY, CHECK, 0});
+	if (!count)
+		misuse("which model?");
+	if (r->start && !r->steps)
+		misuse("--start needs --forecast or --attractor");
+	if (r->start && count > 1)
+		misuse("--start reads no input, so takes no FILE");
+	if (r->steps && (format_has(&r->format, PRINT_SURPRISE) || format_has(&r->format, PRINT_INPUT)))
+		misuse("a step still to come has no surprise or input");
+
+	size_t readers = !r->start && (count == 1 || r->mode == CLASSIFY);
+	for (size_t i = 0; i < count; i++)
+		readers += !strcmp(operands[i], "-");
+	if (readers > 1)
+		misuse("the model and the data cannot both come from standard input");
+}
+
+int
+main(int argc, char *argv[])
+{
+	struct request r = {.format = {.digits = DEFAULT_DIGITS, .ahead = 1}};
+
+	for (int key; (key = option_next(&command, argc, argv));)
+		take_option(&r, key);
+	char *const *operands = argv + optind;
+	const size_t count = (size_t)(argc - optind), models = r.mode == CLASSIFY ? count : 1;
+	const enum hindsight hindsight = r.mode == SMOOTH ? HINDSIGHT_SMOOTH : r.mode == VITERBI ? HINDSIGHT_VITERBI : HINDSIGHT_NONE;
+	check_request(&r, operands, count);
+	if (!r.format.count)
+		add_field(&r.format, hindsight == HINDSIGHT_NONE ? PRINT_NEXT : PRINT_STATE);
+
+	struct prediction p = {.format = r.format};
+	prediction_load(&p, operands, models);
+	if (!r.start)
+		prediction_open(&p, operands + models, count - models, r.how);
+	if (r.steps)
+		predict_beyond(&p, r.steps, r.mode == ATTRACTOR, r.start);
+	else if (r.mode == SCORE)
+		predict_scores(&p);
+	else if (r.mode == CLASSIFY)
+		predict_classes(&p);
+	else if (r.mode == CHECK)
+		predict_check(&p);
+	else
+		predict_rows(&p, hindsight);
+	output_flush();
+	prediction_close(&p);
+	return 0;
+}

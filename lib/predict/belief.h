@@ -1,0 +1,20 @@
+/* What is believed of one row: a distribution over the states, held sparsely. */
+#pragma once
+
+#include "kernel/vector.h"
+
+struct belief {
+	size_t state; /* the likeliest */
+	size_t nodes; /* 0 if that is certain */
+	const uint32_t *quad;
+	const vec *weight;
+	double mass; /* the sum of the weights */
+};
+
+struct belief belief_of(const uint32_t *quad, const vec *weight, size_t nodes, double mass);
+
+/* Steps through the states that have any chance.  Start with *at = 0. */
+bool belief_next(const struct belief *belief, size_t *at, size_t *state, double *chance);
+
+/* Gives the n chances after a step by the matrix or, if that is NULL, now. */
+void belief_carry(struct belief belief, const double *matrix, size_t n, double *chances);

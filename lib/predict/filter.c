@@ -1,0 +1,191 @@
+#include "predict/filter.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/parallel.h"
+#include "model/net.h"
+#include "model/neurons.h"
+
+#define UNSEEN_SYMBOL (-30.0) /* its log chance: below that of any unseen move */
+
+/* While one set of tiles is emitted, the set before goes forward. */
+struct round {
+	struct filter *filter;
+	struct rows rows;
+	size_t tile, set, ready;
+};
+
+struct filter *
+filter_new(const struct model *m, unsigned tracking, const struct words *words)
+{
+	struct filter *f = NEW(struct filter, 1);
+
+	*f = (struct filter){.model = m, .net = net_new(m, FOR_PREDICTION), .tracking = tracking};
+	if (tracking & TRACK_WINNERS) {
+		f->neurons = neurons_new(m);
+		f->activations = vectors(m->lag * f->net->quads);
+	}
+	if (m->names) {
+		f->state_of = NEW(label, f->symbols = words->count);
+		for (size_t w = 0; w < f->symbols; w++)
+			f->state_of[w] = NO_STATE;
+		for (size_t i = 0; i < m->n; i++)
+			f->state_of[words_find(words, m->names[i], strlen(m->names[i]))] = (label)i;
+	}
+	return f;
+}
+
+void
+filter_free(struct filter *f)
+{
+	for (size_t i = 0; i < (size_t)2 * TILES; i++)
+		trellis_free(&f->emitted[i / TILES][i % TILES]);
+	trellis_free(&f->all);
+	trellis_free(&f->best);
+	if (f->neurons)
+		neurons_free(f->neurons);
+	net_free(f->net);
+	FREE(f->winner, f->mark, f->activations, f->state_of, f);
+}
+
+size_t
+filter_capacity(const struct filter *f)
+{
+	return MAX(MIN(((size_t)1 << 17) / f->net->quads, 16384), MAX(1024, 8 * f->model->lag));
+}
+
+static void
+emit_symbols(const struct filter *f, struct rows rows, struct trellis *emitted)
+{
+	label *states = NEW(label, rows.count);
+
+	for (size_t t = 0; t < rows.count; t++)
+		states[t] = rows.x[t] < (double)f->symbols ? f->state_of[(size_t)rows.x[t]] : NO_STATE;
+	trellis_clamp(emitted, f->net, rows, states);
+	for (size_t t = 0; t < rows.count; t++)
+		if (states[t] == NO_STATE && !isnan(rows.x[t]))
+			emitted->step[t].top = UNSEEN_SYMBOL;
+	free(states);
+}
+
+static void
+go_forward(const struct round *r)
+{
+	struct filter *f = r->filter;
+
+	for (size_t i = 0; i < r->ready; i++) {
+		if (f->tracking & TRACK_ALL_PATHS)
+			trellis_forward(&f->all, f->net, &f->emitted[!r->set][i], false);
+		if (f->tracking & TRACK_BEST_PATH)
+			trellis_forward(&f->best, f->net, &f->emitted[!r->set][i], true);
+	}
+}
+
+static void
+take_turn(void *context, size_t turn)
+{
+	const struct round *r = context;
+	struct filter *f = r->filter;
+
+	if (r->ready && !turn--) {
+		go_forward(r);
+		return;
+	}
+	const struct rows rows = rows_from(r->rows, turn * r->tile, r->tile);
+	if (f->model->names)
+		emit_symbols(f, rows, &f->emitted[r->set][turn]);
+	else
+		trellis_emit(&f->emitted[r->set][turn], f->net, rows);
+}
+
+static void
+track_paths(struct filter *f, struct rows rows)
+{
+	struct round r = {.filter = f, .rows = rows, .tile = 2 * trellis_tile(f->net)};
+
+	while (r.rows.count || r.ready) {
+		const size_t tiles = MIN((r.rows.count + r.tile - 1) / r.tile, TILES);
+
+		parallel(tiles + (r.ready > 0), take_turn, &r);
+		r.rows = rows_from(r.rows, MIN(tiles * r.tile, r.rows.count), SIZE_MAX);
+		r.ready = tiles;
+		r.set = !r.set;
+	}
+}
+
+static void
+track_winners(struct filter *f, struct rows rows, size_t position)
+{
+	const struct model *m = f->model;
+	struct neurons net = *f->neurons;
+	double *x = NEW(double, m->d);
+
+	for (size_t t = 0; t < rows.count; t++, position++) {
+		position = rows.mark[t] & ROW_OPENS ? 0 : position;
+		net.y = f->activations + position % m->lag * net.quads;
+		if (rows.mark[t] & ROW_BREAK)
+			neurons_rest(&net);
+		neurons_input(m, rows.x + t * m->d, x);
+		f->winner[f->rows + t] = (label)kernels()->compete(&net, x, m->context);
+	}
+	free(x);
+}
+
+void
+filter_feed(struct filter *f, struct rows rows)
+{
+	const size_t start = f->position, lag = f->model->lag;
+
+	if (f->rows + rows.count > f->room) {
+		RESIZE(f->mark, f->room = 2 * (f->rows + rows.count));
+		RESIZE(f->winner, f->room);
+	}
+	/* With a lag, the first rows of a sequence have none to follow. */
+	size_t position = start;
+	for (size_t t = 0; t < rows.count; t++, position++) {
+		position = rows.mark[t] & ROW_OPENS ? 0 : position;
+		f->mark[t] = position == 0 ? ROW_OPENS : position < lag ? ROW_CUT : 0;
+	}
+	f->position = position;
+	rows.mark = f->mark;
+	if (f->tracking & (TRACK_ALL_PATHS | TRACK_BEST_PATH))
+		track_paths(f, rows);
+	if (f->tracking & TRACK_WINNERS)
+		track_winners(f, rows, start);
+	f->rows += rows.count;
+}
+
+size_t
+filter_drop(struct filter *f, size_t end)
+{
+	/* With a long lag, waits until there are as many to drop as to move. */
+	const size_t gone = end < 2 * f->model->lag ? 0 : end - f->model->lag;
+
+	if (!gone)
+		return 0;
+	f->rows -= gone;
+	if (f->tracking & TRACK_ALL_PATHS)
+		trellis_drop(&f->all, gone);
+	if (f->tracking & TRACK_BEST_PATH)
+		trellis_drop(&f->best, gone);
+	if (f->tracking & TRACK_WINNERS)
+		memmove(f->winner, f->winner + gone, f->rows * sizeof *f->winner);
+	return gone;
+}
+
+double
+filter_log_density(const struct filter *f, size_t t)
+{
+	return f->all.step[t].top + log(f->all.step[t].ratio);
+}
+
+struct belief
+filter_belief(const struct filter *f, size_t t)
+{
+	if (f->tracking & TRACK_WINNERS)
+		return (struct belief){.state = f->winner[t]};
+	const struct step *step = f->all.step + t;
+	return belief_of(f->all.quad + step->first, f->all.y + step->first, step[1].first - step->first, step->mass);
+}
