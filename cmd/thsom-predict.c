@@ -6,7 +6,18 @@
 #include "base/options.h"
 #include "predict/predict.h"
 
-enum { AHEAD = LONG_ONLY, START, JOIN, FORECAST, ATTRACTOR, SMOOTH, VITERBI, SCORE, CLASSIFY, CHECK };
+enum {
+	AHEAD = LONG_ONLY,
+	START,
+	JOIN,
+	FORECAST,
+	ATTRACTOR,
+	SMOOTH,
+	VITERBI,
+	SCORE,
+	CLASSIFY,
+	CHECK
+};
 
 static const struct flag flags[] = {
     {'p', "print", "FIELDS", "what to print for each row (default next; in hindsight, state)"},
@@ -69,12 +80,24 @@ static void
 take_option(struct request *r, int key)
 {
 	switch (key) {
-	case 'p': fields_option(&r->format); break;
-	case AHEAD: r->format.ahead = option_count(1, SIZE_MAX); break;
-	case START: r->start = option_text(); break;
-	case 'c': r->how.list = option_text(); break;
-	case JOIN: r->how.join = true; break;
-	case 'd': r->format.digits.decimals = (int)option_count(0, MAX_DIGITS); break;
+	case 'p':
+		fields_option(&r->format);
+		break;
+	case AHEAD:
+		r->format.ahead = option_count(1, SIZE_MAX);
+		break;
+	case START:
+		r->start = option_text();
+		break;
+	case 'c':
+		r->how.list = option_text();
+		break;
+	case JOIN:
+		r->how.join = true;
+		break;
+	case 'd':
+		r->format.digits.decimals = (int)option_count(0, MAX_DIGITS);
+		break;
 	default:
 		if (key == FORECAST || key == ATTRACTOR)
 			r->steps = option_count(1, SIZE_MAX);
@@ -97,7 +120,8 @@ check_request(const struct request *r, char *const *operands, size_t count)
 		misuse("--start needs --forecast or --attractor");
 	if (r->start && count > 1)
 		misuse("--start reads no input, so takes no FILE");
-	if (r->steps && (format_has(&r->format, PRINT_SURPRISE) || format_has(&r->format, PRINT_INPUT)))
+	if (r->steps &&
+	    (format_has(&r->format, PRINT_SURPRISE) || format_has(&r->format, PRINT_INPUT)))
 		misuse("a step still to come has no surprise or input");
 
 	size_t readers = !r->start && (count == 1 || r->mode == CLASSIFY);
@@ -116,7 +140,9 @@ main(int argc, char *argv[])
 		take_option(&r, key);
 	char *const *operands = argv + optind;
 	const size_t count = (size_t)(argc - optind), models = r.mode == CLASSIFY ? count : 1;
-	const enum hindsight hindsight = r.mode == SMOOTH ? HINDSIGHT_SMOOTH : r.mode == VITERBI ? HINDSIGHT_VITERBI : HINDSIGHT_NONE;
+	const enum hindsight hindsight = r.mode == SMOOTH    ? HINDSIGHT_SMOOTH
+	                                 : r.mode == VITERBI ? HINDSIGHT_VITERBI
+	                                                     : HINDSIGHT_NONE;
 	check_request(&r, operands, count);
 	if (!r.format.count)
 		add_field(&r.format, hindsight == HINDSIGHT_NONE ? PRINT_NEXT : PRINT_STATE);

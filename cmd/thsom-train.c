@@ -13,8 +13,27 @@
 #include "text/output.h"
 
 enum {
-	HEX = LONG_ONLY, SPREAD, LAG, SYMBOLS, JOIN, FROM, PART, MERGE, RULE,
-	ALPHA, HEBB, RADIUS, SIGMA, BETA, LOW, HIGH, CONTEXT, PASSES, RAW, SNAPSHOTS, KEYS
+	HEX = LONG_ONLY,
+	SPREAD,
+	LAG,
+	SYMBOLS,
+	JOIN,
+	FROM,
+	PART,
+	MERGE,
+	RULE,
+	ALPHA,
+	HEBB,
+	RADIUS,
+	SIGMA,
+	BETA,
+	LOW,
+	HIGH,
+	CONTEXT,
+	PASSES,
+	RAW,
+	SNAPSHOTS,
+	KEYS
 };
 
 static const struct flag flags[] = {
@@ -67,8 +86,10 @@ schedule_option(double least, double most)
 	const bool two = end != text && *end == ':';
 	const double last = two ? strtod(text = end + 1, &end) : first;
 
-	if (end == text || *end || !(first >= least && last >= least && first <= most && last <= most))
-		option_refuse(most == 1 ? "a number from 0 to 1, or FIRST:LAST" : "a number of at least 0, or FIRST:LAST");
+	if (end == text || *end ||
+	    !(first >= least && last >= least && first <= most && last <= most))
+		option_refuse(most == 1 ? "a number from 0 to 1, or FIRST:LAST"
+		                        : "a number of at least 0, or FIRST:LAST");
 	return (struct schedule){true, first, last};
 }
 
@@ -81,7 +102,8 @@ snapshots_option(struct paper *p)
 	for (const char *text = option_text(); !end || *end; text = end + 1) {
 		const double step = strtod(text, &end);
 
-		if (end == text || (*end && *end != ',') || !(step >= 0 && step < 1e18) || step != floor(step) ||
+		if (end == text || (*end && *end != ',') || !(step >= 0 && step < 1e18) ||
+		    step != floor(step) ||
 		    (p->snapshots && (size_t)step <= p->snapshot[p->snapshots - 1]))
 			option_refuse("rising steps, such as 0,10,100");
 		RESIZE(p->snapshot, p->snapshots + 1);
@@ -93,21 +115,42 @@ static void
 paper_option(struct paper *p, int key)
 {
 	switch (key) {
-	case ALPHA: p->alpha = schedule_option(0, 1); break;
+	case ALPHA:
+		p->alpha = schedule_option(0, 1);
+		break;
 	case HEBB:
 		if (!(p->hebb_mean = !strcmp(option_text(), "mean")))
 			p->hebb = schedule_option(0, 1);
 		break;
-	case RADIUS: p->radius = schedule_option(0, 1e18); break;
-	case SIGMA: p->sigma = schedule_option(0, 1e18); break;
-	case BETA: p->beta = option_real(-1e6, 1e6); break;
-	case LOW: p->low = option_real(-1e6, 1e6); break;
-	case HIGH: p->high = option_real(-1e6, 1e6); break;
-	case CONTEXT: p->context = option_real(0, 1e6); break;
-	case PASSES: p->passes = option_count(1, 1000000000); break;
-	case RAW: p->raw = true; break;
-	case SNAPSHOTS: snapshots_option(p); break;
-	default: break;
+	case RADIUS:
+		p->radius = schedule_option(0, 1e18);
+		break;
+	case SIGMA:
+		p->sigma = schedule_option(0, 1e18);
+		break;
+	case BETA:
+		p->beta = option_real(-1e6, 1e6);
+		break;
+	case LOW:
+		p->low = option_real(-1e6, 1e6);
+		break;
+	case HIGH:
+		p->high = option_real(-1e6, 1e6);
+		break;
+	case CONTEXT:
+		p->context = option_real(0, 1e6);
+		break;
+	case PASSES:
+		p->passes = option_count(1, 1000000000);
+		break;
+	case RAW:
+		p->raw = true;
+		break;
+	case SNAPSHOTS:
+		snapshots_option(p);
+		break;
+	default:
+		break;
 	}
 }
 
@@ -115,22 +158,43 @@ static void
 take_option(struct training *t, int key)
 {
 	switch (key) {
-	case 'k': t->states = option_count(1, MAX_STATES); break;
+	case 'k':
+		t->states = option_count(1, MAX_STATES);
+		break;
 	case 'g':
 		if (!grid_parse(&t->grid, option_text()))
 			option_refuse("a shape such as 8x8, with at most 4096 neurons");
 		break;
-	case HEX: t->grid.hex = true; break;
-	case SPREAD: t->spread = (enum spread)option_choice(option_text(), spreads); break;
-	case LAG: t->lag = option_count(1, MAX_LAG); break;
-	case SYMBOLS: t->how.symbols = SYMBOLS_ALWAYS; break;
-	case 'c': t->how.list = option_text(); break;
-	case JOIN: t->how.join = true; break;
-	case 's': t->seed = option_seed(); break;
+	case HEX:
+		t->grid.hex = true;
+		break;
+	case SPREAD:
+		t->spread = (enum spread)option_choice(option_text(), spreads);
+		break;
+	case LAG:
+		t->lag = option_count(1, MAX_LAG);
+		break;
+	case SYMBOLS:
+		t->how.symbols = SYMBOLS_ALWAYS;
+		break;
+	case 'c':
+		t->how.list = option_text();
+		break;
+	case JOIN:
+		t->how.join = true;
+		break;
+	case 's':
+		t->seed = option_seed();
+		break;
 	case FROM:
-	case PART: base_path = option_text(); break;
-	case RULE: t->rule = (enum rule)option_choice(option_text(), rules); break;
-	default: paper_option(&t->paper, key);
+	case PART:
+		base_path = option_text();
+		break;
+	case RULE:
+		t->rule = (enum rule)option_choice(option_text(), rules);
+		break;
+	default:
+		paper_option(&t->paper, key);
 	}
 }
 
@@ -159,11 +223,13 @@ take_base(struct training *t)
 	if (t->bare && (t->rule != RULE_PAPER || option_given(PART)))
 		fail("%s: W and M alone are starting weights, for --rule paper --from", base_path);
 	if (option_given('g') && grid_cells(&t->grid) != base->n)
-		fail("%s: has %zu states, but the grid has %zu", base_path, base->n, grid_cells(&t->grid));
+		fail("%s: has %zu states, but the grid has %zu", base_path, base->n,
+		     grid_cells(&t->grid));
 	if (!t->bare && option_given(LAG) && t->lag != base->lag)
 		fail("%s: has a lag of %zu, not %zu", base_path, base->lag, t->lag);
 	if (option_given(SPREAD) && t->spread != base->spread)
-		fail("%s: has the spread %s, not %s", base_path, spreads[base->spread], spreads[t->spread]);
+		fail("%s: has the spread %s, not %s", base_path, spreads[base->spread],
+		     spreads[t->spread]);
 	if (option_given(SYMBOLS) && !base->names)
 		fail("%s: is not a chain of symbols", base_path);
 }
@@ -199,7 +265,9 @@ main(int argc, char *argv[])
 
 	char *const *files = argv + optind;
 	const size_t count = (size_t)(argc - optind);
-	struct model *model = option_given(MERGE) ? merge_parts(files, count) : option_given(PART) ? train_part(&t, files, count) : train(&t, files, count);
+	struct model *model = option_given(MERGE)  ? merge_parts(files, count)
+	                      : option_given(PART) ? train_part(&t, files, count)
+	                                           : train(&t, files, count);
 
 	if (!t.paper.snapshots)
 		model_write(model);

@@ -13,7 +13,8 @@
 #define RESIZE(array, count) ((array) = reallocate(array, count, sizeof *(array)))
 
 /* Frees each of its arguments. */
-#define FREE(...) free_all((void *[]){__VA_ARGS__}, sizeof((void *[]){__VA_ARGS__}) / sizeof(void *))
+#define FREE(...)                                                                                  \
+	free_all((void *[]){__VA_ARGS__}, sizeof((void *[]){__VA_ARGS__}) / sizeof(void *))
 
 /* Makes room for count elements, doubling, so that appending one at a time stays linear. */
 #define RESERVE(array, room, count)                                                                \

@@ -48,7 +48,8 @@ spool_add(struct spool *spool, const void *bytes, size_t size)
 		memcpy(spool->memory + spool->size, bytes, fits);
 	if (fits < size) {
 		spool->file = spool->file ? spool->file : temporary_file();
-		if (!fwrite((const char *)bytes + fits, size - fits, 1, spool->file) || fflush(spool->file))
+		if (!fwrite((const char *)bytes + fits, size - fits, 1, spool->file) ||
+		    fflush(spool->file))
 			fail("temporary file in %s (see TMPDIR):", folder());
 	}
 	spool->size += size;
@@ -63,7 +64,8 @@ spool_read(const struct spool *spool, size_t offset, size_t size, void *scratch)
 
 	if (held)
 		memcpy(scratch, spool->memory + offset, held);
-	if (pread(fileno(spool->file), (char *)scratch + held, rest, (off_t)(offset + held - spool->room)) != (ssize_t)rest)
+	if (pread(fileno(spool->file), (char *)scratch + held, rest,
+	          (off_t)(offset + held - spool->room)) != (ssize_t)rest)
 		fail("temporary file in %s:", folder());
 	return scratch;
 }

@@ -89,12 +89,13 @@ weigh_group(const struct net *net, struct group *g, bool full, bool gaps)
 	vec top = splat(-INFINITY), nearest = top;
 
 	for (size_t q = 0; q < net->quads; q++) {
-		struct distances to =
-		    full ? full_distances(net, q, g->x, g->work) : diagonal_distances(net, q, g->x, gaps);
+		struct distances to = full ? full_distances(net, q, g->x, g->work)
+		                           : diagonal_distances(net, q, g->x, gaps);
 
 		for (size_t r = 0; full && gaps && r < LANES; r++)
 			for (size_t s = 0; g->gaps[r] && s < LANES; s++) {
-				const struct marginal m = marginal(net, q * LANES + s, g->row[r], g->work);
+				const struct marginal m =
+				    marginal(net, q * LANES + s, g->row[r], g->work);
 
 				to.squares[s][r] = m.squares;
 				to.lost[s][r] = m.lost;

@@ -75,7 +75,8 @@ attract(struct neurons *net, const double *x, size_t b, double alpha, double rad
 	for (size_t q = first; q < end; q++) {
 		/* (6, 7) g is the distance on the grid, and g* the longest along one axis */
 		vec g2 = {0}, g_star = {0};
-		for (const vec *axis = net->place; axis < net->place + net->axes * quads; axis += quads) {
+		for (const vec *axis = net->place; axis < net->place + net->axes * quads;
+		     axis += quads) {
 			const vec gap = axis[q] - axis[b / LANES][b % LANES];
 
 			g2 += gap * gap;
@@ -87,7 +88,8 @@ attract(struct neurons *net, const double *x, size_t b, double alpha, double rad
 		/* (4) W[i] += alpha * eta * (x - W[i]) */
 		for (size_t j = 0; j < net->d; j++)
 			if (!isnan(x[j]))
-				net->W[j * quads + q] += alpha * eta * (x[j] - net->W[j * quads + q]);
+				net->W[j * quads + q] +=
+				    alpha * eta * (x[j] - net->W[j * quads + q]);
 	}
 }
 
@@ -101,8 +103,10 @@ associate(struct neurons *net, size_t b, size_t p, struct hebbian hebb)
 		const mask from_p = (vec){0, 1, 2, 3} + (double)(q * LANES) == (double)p;
 		vec m = M[q];
 
-		m = either(from_p, m + hebb.rate * (1 - m + hebb.beta), m - hebb.rate * (m + hebb.beta));
+		m = either(from_p, m + hebb.rate * (1 - m + hebb.beta),
+		           m - hebb.rate * (m + hebb.beta));
 		m = -greater(-greater(m, splat(hebb.low)), splat(-hebb.high));
-		M[q] = only(greater(m, -m) > 1e-100, m); /* or it fades into slow, subnormal numbers */
+		M[q] =
+		    only(greater(m, -m) > 1e-100, m); /* or it fades into slow, subnormal numbers */
 	}
 }

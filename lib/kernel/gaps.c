@@ -36,7 +36,8 @@ project(const struct net *net, size_t state, const double *x, vec *work)
 	for (size_t a = 0; a < d; a++) {
 		p.z[a] = p.z[d + a] = 0;
 		for (size_t b = 0; b <= a; b++)
-			p.z[a] += isnan(x[b]) ? 0 : gain[a * (a + 1) / 2 + b][s] * (x[b] - centre[b][s]);
+			p.z[a] +=
+			    isnan(x[b]) ? 0 : gain[a * (a + 1) / 2 + b][s] * (x[b] - centre[b][s]);
 	}
 	for (size_t j = 0; j < d; j++) {
 		if (!isnan(x[j]))

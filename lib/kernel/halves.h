@@ -81,7 +81,8 @@ halves_sweep(struct halves *halves, vec *log_likelihood)
 		const double *x = h.x + t * h.d;
 
 		EACH_HALF (c) {
-			const vec first = from->enter[c][0] * pull[0], second = from->enter[c][1] * pull[1];
+			const vec first = from->enter[c][0] * pull[0],
+			          second = from->enter[c][1] * pull[1];
 
 			from->entered[c][0] += before[c] * first;
 			from->entered[c][1] += before[c] * second;

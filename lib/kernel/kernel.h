@@ -25,7 +25,8 @@ struct net {
 	double reach; /* a state whose log density is this far below the best is passed over */
 	double beam;  /* and so is a quad with less than this share of the activation */
 
-	/* A row with less log density than this under every state is a stray, and costs just that. */
+	/* A row with less log density than this under every state is a stray, and costs just that.
+	 */
 	double background;
 	double *background_part; /* d: what each column adds to it */
 };
@@ -53,10 +54,10 @@ struct trellis {
 	size_t rows;
 	struct step *step; /* rows + 1 */
 	uint32_t *quad;
-	vec *density;  /* over e^top */
-	vec *y;        /* the activation: belief given the rows so far */
-	vec *belief;   /* and given all the rows */
-	vec *work;     /* scratch */
+	vec *density; /* over e^top */
+	vec *y;       /* the activation: belief given the rows so far */
+	vec *belief;  /* and given all the rows */
+	vec *work;    /* scratch */
 	size_t row_room, node_room, work_room;
 };
 
@@ -74,11 +75,11 @@ emit_unseen(const struct net *net, struct trellis *emitted, uint32_t at)
 /* Sums over rows, weighted by belief. */
 struct tally {
 	double rows, strays, log_likelihood;
-	double doubt;               /* rows' worth of chance that the state is another */
-	vec *visits, *starts;       /* quads */
-	vec *sum, *absent;          /* quads x d: of x - centre, and of missing values */
-	vec *squares;               /* quads x moments */
-	vec *pairs;                 /* as net.out; times that, they are the transitions */
+	double doubt;         /* rows' worth of chance that the state is another */
+	vec *visits, *starts; /* quads */
+	vec *sum, *absent;    /* quads x d: of x - centre, and of missing values */
+	vec *squares;         /* quads x moments */
+	vec *pairs;           /* as net.out; times that, they are the transitions */
 };
 
 /*
@@ -102,21 +103,21 @@ struct context {
 
 struct halves {
 	size_t rows, d, contexts;
-	double *x;               /* rows x d */
-	uint16_t *from, *to;     /* contexts */
-	struct half (*half)[2];  /* d */
-	struct context *context; /* contexts */
+	double *x;                  /* rows x d */
+	uint16_t *from, *to;        /* contexts */
+	struct half (*half)[2];     /* d */
+	struct context *context;    /* contexts */
 	vec (*density)[2], (*y)[2]; /* rows */
 };
 
 /* The network of the paper's rule.  Spare lanes of the last quad never win. */
 struct neurons {
 	size_t n, d, quads, axes;
-	vec *W;     /* d x quads */
-	vec *M;     /* a row of quads for each neuron */
-	vec *y;     /* quads: the activations */
-	vec *work;  /* quads */
-	vec *place; /* axes x quads: whole-number grid coordinates */
+	vec *W;      /* d x quads */
+	vec *M;      /* a row of quads for each neuron */
+	vec *y;      /* quads: the activations */
+	vec *work;   /* quads */
+	vec *place;  /* axes x quads: whole-number grid coordinates */
 	double unit; /* squared grid distance per squared difference of those */
 };
 
@@ -128,7 +129,8 @@ struct kernels {
 	/* Fills a trellis with the densities of the rows. */
 	void (*emit)(const struct net *net, struct rows rows, struct trellis *emitted);
 
-	/* Appends those rows to a trellis with their activations, summed over paths or of the best. */
+	/* Appends those rows to a trellis with their activations, summed over paths or of the best.
+	 */
 	void (*forward)(const struct net *net, const struct trellis *emitted, bool best,
 	                struct trellis *trellis);
 

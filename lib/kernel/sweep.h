@@ -45,22 +45,27 @@ forward_by(const struct net net, const struct trellis in, bool best, struct trel
 	for (size_t t = 0; t < in.rows; t++, step++) {
 		const uint32_t mark = in.step[t].mark;
 		const struct step *last = mark & ROW_BREAK ? outset : step - net.lag;
-		const size_t first = step->first, previous = last->first, previous_end = last[1].first;
+		const size_t first = step->first, previous = last->first,
+		             previous_end = last[1].first;
 		const double boost = __builtin_expect(last->mass < FAINT, 0) ? 1 / FAINT : 1;
 		size_t end = first;
 		vec sum = {0};
 
 		for (size_t c = in.step[t].first; c < in.step[t + 1].first; c++, end++) {
 			const uint32_t q = in.quad[c];
-			const vec *column = net.out + (size_t)q * LANES, density = in.density[c] * boost;
+			const vec *column = net.out + (size_t)q * LANES,
+			          density = in.density[c] * boost;
 			vec expected;
 
 			if (mark & ROW_BREAK) {
 				expected = (mark & ROW_OPENS ? net.opening : net.shares)[q];
 			} else {
-				expected = through(column + tr.quad[previous] * net.quads * LANES, &tr.y[previous], best);
+				expected = through(column + tr.quad[previous] * net.quads * LANES,
+				                   &tr.y[previous], best);
 				for (size_t p = previous + 1; p < previous_end; p++) {
-					const vec more = through(column + tr.quad[p] * net.quads * LANES, &tr.y[p], best);
+					const vec more =
+					    through(column + tr.quad[p] * net.quads * LANES,
+					            &tr.y[p], best);
 
 					expected = best ? greater(expected, more) : expected + more;
 				}
@@ -74,7 +79,9 @@ forward_by(const struct net net, const struct trellis in, bool best, struct trel
 		step->top = in.step[t].top;
 		step->mass = lane_sum(sum);
 		step->ratio = step->mass / (last->mass * boost);
-		step[1].first = (uint32_t)(end - first > 1 ? prune(&tr, first, end, step->mass * net.beam) : end);
+		step[1].first =
+		    (uint32_t)(end - first > 1 ? prune(&tr, first, end, step->mass * net.beam)
+		                               : end);
 	}
 }
 
@@ -206,7 +213,8 @@ accumulate(const struct net *shared_net, const double *x, const struct trellis *
 			tally.visits[q] += belief;
 			doubt += belief * (1 - belief);
 			if (net.full)
-				add_full(shared_net, q, x, belief, mark & ROW_GAPS, &tally, tr.work);
+				add_full(shared_net, q, x, belief, mark & ROW_GAPS, &tally,
+				         tr.work);
 			else if (mark & ROW_GAPS)
 				add_diagonal(&net, q, x, belief, true, &tally);
 			else

@@ -86,7 +86,8 @@ exponential(vec x)
 	const vec whole = x * 1.4426950408889634 + rounder;
 	const vec r = x - (whole - rounder) * 0.6931471805599453, r2 = r * r;
 	const vec low = (1 + r) + r2 * (1. / 2 + r * (1. / 6));
-	const vec high = (1. / 24 + r * (1. / 120)) + r2 * (1. / 720 + r * (1. / 5040) + r2 * (1. / 40320));
+	const vec high =
+	    (1. / 24 + r * (1. / 120)) + r2 * (1. / 720 + r * (1. / 5040) + r2 * (1. / 40320));
 
 	return (low + r2 * r2 * high) * (vec)((bits)whole << 52);
 }

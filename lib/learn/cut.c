@@ -26,7 +26,8 @@ struct trial {
 static void
 standardise(const struct net *net, size_t state, const double *x, double *z)
 {
-	const vec *gain = net->gain + state / LANES * net_moments(net), *centre = net->centre + state / LANES * net->d;
+	const vec *gain = net->gain + state / LANES * net_moments(net),
+	          *centre = net->centre + state / LANES * net->d;
 	const size_t s = state % LANES;
 
 	for (size_t j = 0; j < net->d; j++) {
@@ -54,10 +55,15 @@ static struct trial
 trial_new(const struct path *path, size_t a, size_t b)
 {
 	const size_t *of_a = path->row + path->first[a], *end_a = of_a + path_rows_in(path, a);
-	const size_t *of_b = path->row + path->first[b], *end_b = of_b + (a == b ? 0 : path_rows_in(path, b));
+	const size_t *of_b = path->row + path->first[b],
+	             *end_b = of_b + (a == b ? 0 : path_rows_in(path, b));
 	const size_t count = (size_t)((end_a - of_a) + (end_b - of_b)), d = path->rows.d;
 	const uint8_t *mark = path->rows.mark;
-	struct trial trial = {{.rows = count, .d = d, .contexts = CONTEXT_OTHERS}, .path = path, .a = a, .b = b, .row = NEW(size_t, count)};
+	struct trial trial = {{.rows = count, .d = d, .contexts = CONTEXT_OTHERS},
+	                      .path = path,
+	                      .a = a,
+	                      .b = b,
+	                      .row = NEW(size_t, count)};
 	struct halves *h = &trial.h;
 	uint16_t *numbers = NEW(uint16_t, path->model->n);
 
@@ -66,11 +72,13 @@ trial_new(const struct path *path, size_t a, size_t b)
 	h->from = NEW(uint16_t, count);
 	h->to = NEW(uint16_t, count);
 	for (size_t i = 0; i < count; i++) {
-		const size_t t = trial.row[i] = of_b == end_b || (of_a < end_a && *of_a < *of_b) ? *of_a++ : *of_b++;
+		const size_t t = trial.row[i] =
+		    of_b == end_b || (of_a < end_a && *of_a < *of_b) ? *of_a++ : *of_b++;
 		const bool last = t + 1 == path->rows.count || mark[t + 1] & ROW_BREAK;
 
 		standardise(path->net, a, path->rows.x + t * d, h->x + i * d);
-		h->from[i] = context_of(&trial, numbers, mark[t] & ROW_BREAK ? NO_STATE : path->state[t - 1]);
+		h->from[i] = context_of(&trial, numbers,
+		                        mark[t] & ROW_BREAK ? NO_STATE : path->state[t - 1]);
 		h->to[i] = context_of(&trial, numbers, last ? NO_STATE : path->state[t + 1]);
 	}
 	h->half = (void *)vectors(d * sizeof *h->half / sizeof(vec));
@@ -95,30 +103,39 @@ static void
 estimate_column(struct trial *trial, size_t j)
 {
 	const struct model *m = trial->path->model;
-	const double origin = m->W[trial->a * m->d + j], unit = net_deviation(trial->path->net, trial->a, j);
+	const double origin = m->W[trial->a * m->d + j],
+	             unit = net_deviation(trial->path->net, trial->a, j);
 	struct half *half = trial->h.half[j];
 	vec variance[2], pooled = {0};
 
 	EACH_HALF (c) {
-		const vec share = 1 / (half[c].weight + NO_ROWS), shift = half[c].sum * share, squares = half[c].squares * share;
+		const vec share = 1 / (half[c].weight + NO_ROWS), shift = half[c].sum * share,
+		          squares = half[c].squares * share;
 
 		half[c].centre += shift;
 		variance[c] = greater(squares - shift * shift, 1e-13 * squares);
-		pooled += variance[c] * half[c].weight / (half[0].weight + half[1].weight + NO_ROWS);
+		pooled +=
+		    variance[c] * half[c].weight / (half[0].weight + half[1].weight + NO_ROWS);
 	}
 	for (size_t c = 0; c < 2; c++) {
 		for (size_t l = 0; l < LANES; l++) {
-			const double own = m->spread == SPREAD_SHARED ? pooled[l] : steadied(variance[c][l], half[c].weight[l], pooled[l]);
-			const double deviation = fmax(sqrt(own) * unit, m->floor[j]), mean = origin + half[c].centre[l] * unit;
+			const double own =
+			    m->spread == SPREAD_SHARED
+			        ? pooled[l]
+			        : steadied(variance[c][l], half[c].weight[l], pooled[l]);
+			const double deviation = fmax(sqrt(own) * unit, m->floor[j]),
+			             mean = origin + half[c].centre[l] * unit;
 
 			half[c].gain[l] = M_SQRT1_2 * unit / deviation;
-			half[c].height[l] = log(unit / profile_credit(trial->path->pass.profile, j, mean, deviation));
+			half[c].height[l] = log(
+			    unit / profile_credit(trial->path->pass.profile, j, mean, deviation));
 		}
 		half[c].weight = half[c].sum = half[c].squares = splat(0);
 	}
 }
 
-/* The transitions added when one becomes two.  Each is in use to the degree that it was seen once. */
+/* The transitions added when one becomes two.  Each is in use to the degree that it was seen once.
+ */
 static vec
 added_in_use(vec a, vec b)
 {
@@ -138,20 +155,27 @@ estimate_moves(struct halves *h, struct cut cuts[LANES])
 	EACH_HALF (c) {
 		for (size_t k = 0; k < h->contexts; k++)
 			rows[c] += h->context[k].left[c];
-		leavings[c] = rows[c] - h->context[CONTEXT_NONE].left[c] + SMOOTHING * (double)h->contexts;
+		leavings[c] =
+		    rows[c] - h->context[CONTEXT_NONE].left[c] + SMOOTHING * (double)h->contexts;
 		added += added_in_use(own[c][0], own[c][1]);
 	}
 	for (size_t k = 0; k < h->contexts; k++) {
 		struct context *x = &h->context[k];
-		const vec into[2] = {x->entered[0][0] + x->entered[1][0], x->entered[0][1] + x->entered[1][1]};
+		const vec into[2] = {x->entered[0][0] + x->entered[1][0],
+		                     x->entered[0][1] + x->entered[1][1]};
 
 		if (k >= CONTEXT_OTHERS)
-			added += added_in_use(into[0], into[1]) + added_in_use(x->left[0], x->left[1]);
+			added +=
+			    added_in_use(into[0], into[1]) + added_in_use(x->left[0], x->left[1]);
 		EACH_HALF (c) {
-			x->leave[c] = k >= CONTEXT_OTHERS ? (x->left[c] + SMOOTHING) / leavings[c] : splat(1);
+			x->leave[c] =
+			    k >= CONTEXT_OTHERS ? (x->left[c] + SMOOTHING) / leavings[c] : splat(1);
 			EACH_HALF (before)
-				x->enter[before][c] = k == CONTEXT_OWN ? (x->entered[before][c] + SMOOTHING) / leavings[before]
-				                                       : (into[c] + SMOOTHING) / (into[0] + into[1] + 2 * SMOOTHING);
+				x->enter[before][c] =
+				    k == CONTEXT_OWN
+				        ? (x->entered[before][c] + SMOOTHING) / leavings[before]
+				        : (into[c] + SMOOTHING) /
+				              (into[0] + into[1] + 2 * SMOOTHING);
 		}
 		memset(x->entered, 0, sizeof x->entered);
 		memset(x->left, 0, sizeof x->left);
@@ -159,7 +183,8 @@ estimate_moves(struct halves *h, struct cut cuts[LANES])
 	for (size_t l = 0; l < LANES; l++) {
 		const double shares[2] = {rows[0][l], rows[1][l]};
 
-		cuts[l] = (struct cut){0, added[l], entropy_of(shares, 2), MIN(shares[0], shares[1])};
+		cuts[l] =
+		    (struct cut){0, added[l], entropy_of(shares, 2), MIN(shares[0], shares[1])};
 	}
 }
 
@@ -192,7 +217,8 @@ begin(struct trial *trial)
 
 	for (size_t k = 0; k < h->contexts; k++)
 		EACH_HALF (c)
-			h->context[k].leave[c] = h->context[k].enter[c][0] = h->context[k].enter[c][1] = splat(1);
+			h->context[k].leave[c] = h->context[k].enter[c][0] =
+			    h->context[k].enter[c][1] = splat(1);
 	for (size_t t = 0; t < h->rows; t++) {
 		h->density[t][0] = 1 - trial->chance[t];
 		h->density[t][1] = trial->chance[t];
@@ -211,13 +237,18 @@ draw_sides(const struct trial *trial, size_t lane, struct random random, uint8_t
 		double chance[2];
 
 		EACH_HALF (c)
-			chance[c] = h->y[t][c][lane] * (h->to[t] == CONTEXT_OWN ? h->context[CONTEXT_OWN].enter[c][next][lane] : 1);
-		side[trial->row[t]] = next = random_uniform(&random) * (chance[0] + chance[1]) < chance[1];
+			chance[c] =
+			    h->y[t][c][lane] * (h->to[t] == CONTEXT_OWN
+			                            ? h->context[CONTEXT_OWN].enter[c][next][lane]
+			                            : 1);
+		side[trial->row[t]] = next =
+		    random_uniform(&random) * (chance[0] + chance[1]) < chance[1];
 	}
 }
 
 struct cut
-cut_split(const struct path *path, size_t state, struct prices prices, struct random random, uint8_t *side)
+cut_split(const struct path *path, size_t state, struct prices prices, struct random random,
+          uint8_t *side)
 {
 	if (path_rows_in(path, state) < 2)
 		return (struct cut){.gain = -INFINITY};
@@ -236,14 +267,17 @@ cut_split(const struct path *path, size_t state, struct prices prices, struct ra
 		double worth[LANES];
 
 		for (size_t l = 0; l < LANES; l++) {
-			trial.cut[l].gain = isnan(gain[l]) || trial.cut[l].lesser < 0.5 ? -INFINITY : gain[l];
+			trial.cut[l].gain =
+			    isnan(gain[l]) || trial.cut[l].lesser < 0.5 ? -INFINITY : gain[l];
 			worth[l] = cut_worth(trial.cut[l], prices);
 		}
 		best = largest(worth, LANES);
-		/* Goes on while, at its present pace, some attempt could still change the outcome. */
+		/* Goes on while, at its present pace, some attempt could still change the outcome.
+		 */
 		hopes = round < FEWEST_ROUNDS;
 		for (size_t l = 0; l < LANES; l++)
-			hopes += worth[l] + 8 * (gain[l] - last[l]) > MAX(1.3 * worth[best] + 1, -prices.state / 2);
+			hopes += worth[l] + 8 * (gain[l] - last[l]) >
+			         MAX(1.3 * worth[best] + 1, -prices.state / 2);
 		last = gain;
 	}
 	draw_sides(&trial, best, random, side);

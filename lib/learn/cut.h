@@ -18,11 +18,13 @@ struct prices {
 static inline double
 cut_worth(struct cut cut, struct prices prices)
 {
-	return cut.gain - prices.state - prices.transition * cut.transitions - prices.entropy * cut.entropy;
+	return cut.gain - prices.state - prices.transition * cut.transitions -
+	       prices.entropy * cut.entropy;
 }
 
 /* The best way found to split a state.  Sets side[t], for each of its rows t, to 0 or 1. */
-struct cut cut_split(const struct path *path, size_t state, struct prices prices, struct random random, uint8_t *side);
+struct cut cut_split(const struct path *path, size_t state, struct prices prices,
+                     struct random random, uint8_t *side);
 
 /* The cut that lies between two states now. */
 struct cut cut_between(const struct path *path, size_t a, size_t b);

@@ -14,12 +14,12 @@
 #include "model/arrange.h"
 
 enum {
-	GLANCE = 4096,          /* rows that most of the search needs */
-	SAMPLE = 32768,         /* rows that check it */
+	GLANCE = 4096,  /* rows that most of the search needs */
+	SAMPLE = 32768, /* rows that check it */
 	SAMPLE_VALUES = 1 << 20,
-	MOST_UNAIDED = 256,     /* states */
-	FEW_CODES = 4,          /* so few distinct rows are states, whatever follows what */
-	LOOKS = 3,              /* at all the rows, for states that the sample missed */
+	MOST_UNAIDED = 256, /* states */
+	FEW_CODES = 4,      /* so few distinct rows are states, whatever follows what */
+	LOOKS = 3,          /* at all the rows, for states that the sample missed */
 	FINISHING_ROWS = 1 << 21,
 };
 
@@ -49,7 +49,8 @@ take_sample(struct learner *l, size_t times)
 
 	if (l->sample)
 		store_free(l->sample);
-	l->search.pass.store = l->sample = sample_new(l->store, times * rows, (size_t)LOOKS * MISFIT_ROWS);
+	l->search.pass.store = l->sample =
+	    sample_new(l->store, times * rows, (size_t)LOOKS * MISFIT_ROWS);
 }
 
 static struct model *
@@ -93,7 +94,8 @@ static struct model *
 find_states(struct learner *l, struct model *m)
 {
 	const size_t given = l->training->states, rows = l->sample->rows;
-	const size_t most = given ? given : MAX(most_states(l->training, l->store->rows), MIN((rows + 1) / 2, 16));
+	const size_t most =
+	    given ? given : MAX(most_states(l->training, l->store->rows), MIN((rows + 1) / 2, 16));
 	struct model *codes = codes_model(l->blank, l->search.pass, most);
 
 	if (!codes || (!given && codes->n > FEW_CODES)) {
@@ -102,7 +104,8 @@ find_states(struct learner *l, struct model *m)
 			m = rows >= 2 * GLANCE ? search_on(l, m, GLANCE) : m;
 		}
 		m = search_on(l, m, rows);
-		if (!codes || evidence_for(m, relearn(m, l->search.pass)) > evidence_for(codes, relearn(codes, l->search.pass))) {
+		if (!codes || evidence_for(m, relearn(m, l->search.pass)) >
+		                  evidence_for(codes, relearn(codes, l->search.pass))) {
 			model_free(codes);
 			return m;
 		}
@@ -122,7 +125,8 @@ look_at_all(struct learner *l, struct model *m)
 		const bool unseen = seen < l->store->rows && look < LOOKS;
 
 		progress("finishing: %zu states", m->n);
-		l->fit = relearn(m, (struct pass){l->store, l->search.pass.profile, .misfits = unseen ? l->sample : NULL});
+		l->fit = relearn(m, (struct pass){l->store, l->search.pass.profile,
+		                                  .misfits = unseen ? l->sample : NULL});
 		if (l->sample->rows == seen || (l->search.restless && l->fit.strays == 0))
 			return m;
 		struct model *other = model_select(m, NULL, m->n);
@@ -134,7 +138,8 @@ look_at_all(struct learner *l, struct model *m)
 	}
 }
 
-/* The passes that the rows are worth: the more there are, the nearer the sample has come already. */
+/* The passes that the rows are worth: the more there are, the nearer the sample has come already.
+ */
 static size_t
 finishing_passes(const struct model *m, const struct store *store)
 {
@@ -147,17 +152,24 @@ report(const struct learner *l, const struct model *m)
 	const size_t given = l->training->states;
 
 	if (m->n < given)
-		notice("only %zu state%s, as the data have no more distinct rows", m->n, plural((double)m->n));
-	else if (!given && !m->mapped && m->n > 1 && m->n >= most_states(l->training, l->store->rows) && l->search.restless)
-		notice("stopped at %zu states: the signal is smooth, and has no true count; set one with -k", m->n);
+		notice("only %zu state%s, as the data have no more distinct rows", m->n,
+		       plural((double)m->n));
+	else if (!given && !m->mapped && m->n > 1 &&
+	         m->n >= most_states(l->training, l->store->rows) && l->search.restless)
+		notice("stopped at %zu states: the signal is smooth, and has no true count; set "
+		       "one with -k",
+		       m->n);
 	else if (l->search.overruled)
-		notice("chose %zu state%s; more would fit better, but gain little for each row; set the count with -k", m->n, plural((double)m->n));
+		notice("chose %zu state%s; more would fit better, but gain little for each row; "
+		       "set the count with -k",
+		       m->n, plural((double)m->n));
 }
 
 struct model *
 learn_default(const struct training *t, const struct input *in, struct fit *fit)
 {
-	struct learner l = {.training = t, .store = in->store, .search.random = random_stream(t->seed, 0)};
+	struct learner l = {
+	    .training = t, .store = in->store, .search.random = random_stream(t->seed, 0)};
 	struct model *m;
 
 	take_sample(&l, 1);
@@ -167,14 +179,17 @@ learn_default(const struct training *t, const struct input *in, struct fit *fit)
 	} else {
 		m = find_states(&l, NULL);
 		/* Many states that touch take more rows to tell apart. */
-		if (m->n > 12 && l.sample->rows < l.store->rows && !l.search.restless && relearn(m, l.search.pass).doubt > 0.02) {
+		if (m->n > 12 && l.sample->rows < l.store->rows && !l.search.restless &&
+		    relearn(m, l.search.pass).doubt > 0.02) {
 			take_sample(&l, 2);
 			m = find_states(&l, m);
 		}
 	}
 	m = look_at_all(&l, m);
 	if (l.fit.doubt > CERTAIN && !m->mapped)
-		l.fit = settle(m, (struct pass){.store = l.store, .profile = l.search.pass.profile}, l.store->rows > SAMPLE ? 0.01 : 0.0005, MAX(finishing_passes(m, l.store), 1));
+		l.fit = settle(m, (struct pass){.store = l.store, .profile = l.search.pass.profile},
+		               l.store->rows > SAMPLE ? 0.01 : 0.0005,
+		               MAX(finishing_passes(m, l.store), 1));
 	if (!m->mapped)
 		arrange_anew(m = number_states(m));
 	report(&l, m);
@@ -200,7 +215,8 @@ learn_more(const struct model *base, const struct store *store, struct fit *last
 		fit = relearn(m, pass);
 		pool(m, base, NULL);
 		model_derive_chain(m);
-		/* More than a few rows far from every state are no accident: the states have moved. */
+		/* More than a few rows far from every state are no accident: the states have moved.
+		 */
 		const bool moved = !pass.no_strays && fit.strays > 2 + fit.rows / 100;
 		if (!moved && fit.log_likelihood - before < 0.01 + 1e-6 * fit.rows)
 			break;

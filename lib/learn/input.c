@@ -34,7 +34,8 @@ census_add(struct census *census, struct rows rows)
 }
 
 void
-census_report(const struct census *c, const struct reader *reader, const char *also, size_t lag, bool adding)
+census_report(const struct census *c, const struct reader *reader, const char *also, size_t lag,
+              bool adding)
 {
 	const char *file = reader_file(reader), *text = adding ? "" : reader_left_out(reader);
 	const bool both = *text && *also;
@@ -42,14 +43,17 @@ census_report(const struct census *c, const struct reader *reader, const char *a
 	if (!adding && c->rows == 0)
 		fail("%s: no rows of data", file);
 	if (!adding && c->rows == 1)
-		fail("%s: only one row of data; a chain is learnt from a row for each time step", file);
+		fail("%s: only one row of data; a chain is learnt from a row for each time step",
+		     file);
 	if (!adding && c->longest == 1)
-		fail("%s: every row is a sequence of its own; to ignore blank lines, use --join", file);
+		fail("%s: every row is a sequence of its own; to ignore blank lines, use --join",
+		     file);
 	if (!adding && c->longest <= lag)
 		fail("%s: no sequence is longer than the lag of %zu rows", file, lag);
 	if (*text || *also)
-		notice("left out column%s %s%s%s; choose with -c", both || strchr(text, ',') || strchr(also, ',') ? "s" : "",
-		       text, both ? ", " : "", also);
+		notice("left out column%s %s%s%s; choose with -c",
+		       both || strchr(text, ',') || strchr(also, ',') ? "s" : "", text,
+		       both ? ", " : "", also);
 	if (c->sequences > 1)
 		notice("found %zu sequences; no transition is counted between them", c->sequences);
 }
@@ -138,10 +142,12 @@ input_load(struct reader *reader, struct batch batch, const struct reading *how,
 
 	if (batch.rows.count) {
 		if (d > MAX_COLUMNS)
-			fail("%s: %zu columns are more than the limit of %d; choose some with -c", reader_file(reader), d, MAX_COLUMNS);
+			fail("%s: %zu columns are more than the limit of %d; choose some with -c",
+			     reader_file(reader), d, MAX_COLUMNS);
 		double *first = NEW(double, d);
 
-		in = (struct input){store_new(d, lag, MEMORY), columns_copy(reader_columns(reader)), NEW(double, d)};
+		in = (struct input){store_new(d, lag, MEMORY), columns_copy(reader_columns(reader)),
+		                    NEW(double, d)};
 		for (size_t j = 0; j < d; j++)
 			first[j] = NAN;
 		do {

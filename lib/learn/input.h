@@ -22,13 +22,14 @@ void census_add(struct census *census, struct rows rows);
  * Says what was left out and how many sequences there were.  Unless the rows are only `adding` to
  * a model, refuses input that has no transition in it.
  */
-void census_report(const struct census *census, const struct reader *reader, const char *also_left_out,
-                   size_t lag, bool adding);
+void census_report(const struct census *census, const struct reader *reader,
+                   const char *also_left_out, size_t lag, bool adding);
 
 /*
  * Takes `batch` and all that follows it.  Columns with no values are left out, and so is a leading
  * clock, unless the columns were chosen by the user or a model.
  */
-struct input input_load(struct reader *reader, struct batch batch, const struct reading *how, size_t lag);
+struct input input_load(struct reader *reader, struct batch batch, const struct reading *how,
+                        size_t lag);
 
 void input_free(struct input *input);

@@ -9,9 +9,9 @@
 #include "model/arrange.h"
 #include "model/neurons.h"
 
-#define WILD 8.0          /* deviations; a row beyond is drawn in to there while ordering */
-#define LAST_SIGMA 0.35   /* of the neighbourhood: small enough to fit, large enough to order */
-#define PLAIN_SPLIT 0.35  /* nats a row; halving an even spread of rows gains under half that */
+#define WILD 8.0         /* deviations; a row beyond is drawn in to there while ordering */
+#define LAST_SIGMA 0.35  /* of the neighbourhood: small enough to fit, large enough to order */
+#define PLAIN_SPLIT 0.35 /* nats a row; halving an even spread of rows gains under half that */
 
 static void
 draw_row(const struct model *m, struct rows rows, struct random *random, double *x)
@@ -65,7 +65,8 @@ map_order(const struct model *blank, const struct grid *grid, struct search *s)
 	/* So narrow that each row goes to its nearest neuron, and an idle one gets none. */
 	for (size_t i = 0; i < n; i++)
 		for (size_t j = 0; j < d; j++)
-			m->variance[model_diagonal(m, i, j)] = pow(m->scale[j], 2) * fmax(error, 1e-6) / 16;
+			m->variance[model_diagonal(m, i, j)] =
+			    pow(m->scale[j], 2) * fmax(error, 1e-6) / 16;
 	model_derive_chain(m);
 	free(from);
 	return m;

@@ -1,4 +1,5 @@
-/* The default rule on a grid that the user asked for: every neuron stays, and they stay in order. */
+/* The default rule on a grid that the user asked for: every neuron stays, and they stay in order.
+ */
 #pragma once
 
 #include "learn/search.h"

@@ -7,7 +7,10 @@
 #include "base/parallel.h"
 #include "model/net.h"
 
-enum { PARTNERS = 2, OFFERS = PARTNERS + 1 }; /* for each state: the nearest, and giving up its rows */
+enum {
+	PARTNERS = 2,
+	OFFERS = PARTNERS + 1
+}; /* for each state: the nearest, and giving up its rows */
 
 /* State `gone` joins `kept`; if they are the same, its rows become strays. */
 struct merge {
@@ -22,21 +25,26 @@ struct job {
 	struct merge *merge; /* n x OFFERS */
 };
 
-/* From the sums alone: what two states lose as one Gaussian, less the most that the path can save. */
+/* From the sums alone: what two states lose as one Gaussian, less the most that the path can save.
+ */
 static double
 least_cost(const struct model *m, size_t a, size_t b, struct prices prices)
 {
-	const double rows[2] = {m->visits[a] + 1e-9, m->visits[b] + 1e-9}, share = rows[1] / (rows[0] + rows[1]);
+	const double rows[2] = {m->visits[a] + 1e-9, m->visits[b] + 1e-9},
+	             share = rows[1] / (rows[0] + rows[1]);
 	double cost = 0, widening[2] = {1, 1};
 
 	for (size_t j = 0; j < m->d; j++) {
-		const double sa = MAX(m->noise[a * m->d + j], m->floor[j]), sb = MAX(m->noise[b * m->d + j], m->floor[j]);
+		const double sa = MAX(m->noise[a * m->d + j], m->floor[j]),
+		             sb = MAX(m->noise[b * m->d + j], m->floor[j]);
 		const double gap = m->W[a * m->d + j] - m->W[b * m->d + j];
-		const double variance = (1 - share) * (sa * sa + share * gap * gap) + share * sb * sb;
+		const double variance =
+		    (1 - share) * (sa * sa + share * gap * gap) + share * sb * sb;
 
 		widening[0] *= variance / (sa * sa);
 		widening[1] *= variance / (sb * sb);
-		for (size_t c = 0; c < 2 && (j % 4 == 3 || j + 1 == m->d); c++) { /* logs are dear */
+		for (size_t c = 0; c < 2 && (j % 4 == 3 || j + 1 == m->d);
+		     c++) { /* logs are dear */
 			cost += rows[c] * log(widening[c]) / 2;
 			widening[c] = 1;
 		}
@@ -68,7 +76,10 @@ find_partners(void *context, size_t a)
 			}
 	}
 	const double rows = (double)path_rows_in(p, a);
-	best[PARTNERS] = (struct merge){a, a, (rows < FEWEST_ROWS ? 0 : rows * (OF_STATE(p->net->peak, 1, a, 0) - stray_density(m))) - job->prices.state};
+	best[PARTNERS] = (struct merge){
+	    a, a,
+	    (rows < FEWEST_ROWS ? 0 : rows * (OF_STATE(p->net->peak, 1, a, 0) - stray_density(m))) -
+	        job->prices.state};
 }
 
 static void
@@ -78,7 +89,8 @@ price(void *context, size_t i)
 	struct merge *merge = &job->merge[i];
 
 	if (merge->kept != merge->gone && merge->cost < job->limit)
-		merge->cost = cut_worth(cut_between(job->path, merge->kept, merge->gone), job->prices);
+		merge->cost =
+		    cut_worth(cut_between(job->path, merge->kept, merge->gone), job->prices);
 }
 
 /* Sets into[i] to the state that i joins, or n for none, and returns how many go. */
@@ -95,7 +107,8 @@ choose(const struct merge *offers, size_t n, size_t needed, size_t allowed, size
 	for (size_t k = 0; k < n * OFFERS && made < allowed; k++) {
 		const struct merge merge = offers[order[k]];
 
-		/* A merge that clashes with a cheaper one waits its turn, rather than yield to a dearer. */
+		/* A merge that clashes with a cheaper one waits its turn, rather than yield to a
+		 * dearer. */
 		if (merge.cost >= 0 && (made >= needed || k + 1 >= 2 * needed))
 			break;
 		if (busy[merge.kept] || busy[merge.gone])

@@ -24,7 +24,8 @@ order_from(const struct model *m, size_t *states, size_t count, size_t j)
 
 	for (bool all_tied = true; all_tied && j <= m->d; j++) {
 		for (size_t i = 0; i < count; i++)
-			keys[states[i]] = j < m->d ? m->W[states[i] * m->d + j] : -m->visits[states[i]];
+			keys[states[i]] =
+			    j < m->d ? m->W[states[i] * m->d + j] : -m->visits[states[i]];
 		order_by(states, count, keys);
 		all_tied = j == m->d || tied(m, states[0], states[count - 1], j);
 		for (size_t first = 0, end = 1; !all_tied && first < count; first = end++) {

@@ -15,9 +15,9 @@ struct run {
 	struct model *model;
 	struct neurons *net;
 	size_t step, steps;
-	double halfway; /* the step at which the default radius falls to 0 */
-	bool narrows;   /* the radius is 0 at some time */
-	size_t previous; /* winner */
+	double halfway;   /* the step at which the default radius falls to 0 */
+	bool narrows;     /* the radius is 0 at some time */
+	size_t previous;  /* winner */
 	double *x, *wins; /* the scaled row; all wins, where `visits` has those that count */
 	size_t snapshots; /* written */
 };
@@ -31,7 +31,9 @@ now(const struct run *r, struct schedule s)
 static double
 radius_now(const struct run *r)
 {
-	return r->p.radius.given ? now(r, r->p.radius) : (double)r->step < r->halfway ? INFINITY : 0;
+	return r->p.radius.given              ? now(r, r->p.radius)
+	       : (double)r->step < r->halfway ? INFINITY
+	                                      : 0;
 }
 
 /* Keeps the mean squared distance from W, less what W's own jitter at this rate adds to it. */
@@ -49,7 +51,8 @@ count_win(struct run *r, size_t b, bool opens, double alpha)
 		if (isnan(off))
 			++*absent;
 		else
-			*variance += (off * off * (1 - alpha / 2) - *variance) / (m->visits[b] - *absent);
+			*variance +=
+			    (off * off * (1 - alpha / 2) - *variance) / (m->visits[b] - *absent);
 	}
 }
 
@@ -58,16 +61,19 @@ learn_row(struct run *r, size_t b, uint8_t mark)
 {
 	const struct paper *p = &r->p;
 	const double alpha = now(r, p->alpha), radius = radius_now(r);
-	const bool counts = radius < 1 || !r->narrows; /* neighbours dragged along win by accident */
+	const bool counts =
+	    radius < 1 || !r->narrows; /* neighbours dragged along win by accident */
 
 	r->wins[b]++;
 	if (counts)
 		count_win(r, b, mark & ROW_OPENS, alpha);
 	kernels()->attract(r->net, r->x, b, alpha, radius, now(r, p->sigma));
 	if (!(mark & ROW_BREAK)) {
-		const double rate = p->hebb_mean ? 1 / (counts ? r->model->visits : r->wins)[b] : now(r, p->hebb);
+		const double rate =
+		    p->hebb_mean ? 1 / (counts ? r->model->visits : r->wins)[b] : now(r, p->hebb);
 
-		kernels()->associate(r->net, b, r->previous, (struct hebbian){rate, p->beta, p->low, p->high});
+		kernels()->associate(r->net, b, r->previous,
+		                     (struct hebbian){rate, p->beta, p->low, p->high});
 	}
 	r->step++;
 	r->model->steps++;
@@ -122,7 +128,8 @@ measure_range(struct model *m, const struct store *store, bool raw)
 	for (size_t j = 0; j < m->d; j++)
 		high[j] = -(low[j] = INFINITY);
 	for (size_t first = 0; first < store->rows; first += CHUNK) {
-		const struct rows rows = store_read(store, first, MIN(first + CHUNK, store->rows), 0, &window);
+		const struct rows rows =
+		    store_read(store, first, MIN(first + CHUNK, store->rows), 0, &window);
 
 		for (const double *x = rows.x; x < rows.x + rows.count * m->d; x += m->d)
 			for (size_t j = 0; j < m->d; j++) {
@@ -132,7 +139,8 @@ measure_range(struct model *m, const struct store *store, bool raw)
 	}
 	for (size_t j = 0; j < m->d; j++) {
 		if (fmax(-low[j], high[j]) > 1e120)
-			fail("column %zu has values beyond 1e120; rescale it", m->columns.field[j] + 1);
+			fail("column %zu has values beyond 1e120; rescale it",
+			     m->columns.field[j] + 1);
 		m->origin[j] = raw || low[j] > high[j] ? 0 : low[j];
 		m->scale[j] = raw || low[j] >= high[j] ? 1 : high[j] - low[j];
 		m->floor[j] = 1e-3 * m->scale[j];
@@ -150,7 +158,8 @@ starting_model(const struct training *t, const struct input *in)
 	struct grid grid = t->grid;
 
 	if (!grid.axes)
-		grid = base && base->n != 4 ? (struct grid){.axes = 1, .size = {base->n}} : (struct grid){.axes = 2, .size = {2, 2}};
+		grid = base && base->n != 4 ? (struct grid){.axes = 1, .size = {base->n}}
+		                            : (struct grid){.axes = 2, .size = {2, 2}};
 	struct model *m = model_new(grid_cells(&grid), d, SPREAD_DIAG);
 	struct random random = random_stream(t->seed, 0);
 
@@ -162,7 +171,8 @@ starting_model(const struct training *t, const struct input *in)
 	m->columns = columns_copy(&in->columns);
 	measure_range(m, in->store, t->paper.raw);
 	for (size_t i = 0; i < m->n * d; i++)
-		m->W[i] = base ? base->W[i] : m->origin[i % d] + m->scale[i % d] * random_uniform(&random);
+		m->W[i] = base ? base->W[i]
+		               : m->origin[i % d] + m->scale[i % d] * random_uniform(&random);
 	for (size_t i = 0; i < m->n * m->n; i++)
 		m->M[i] = base ? base->M[i] : random_uniform(&random);
 	return m;
@@ -177,13 +187,15 @@ plan(struct run *r, size_t rows)
 	if ((double)rows * (double)p->passes > 1e18)
 		misuse("--passes: too many");
 	r->steps = rows * p->passes;
-	const struct schedule falling = {true, (double)r->steps / (double)(r->model->steps + r->steps), 0};
+	const struct schedule falling = {
+	    true, (double)r->steps / (double)(r->model->steps + r->steps), 0};
 	p->alpha = p->alpha.given ? p->alpha : falling;
 	p->hebb = p->hebb.given ? p->hebb : falling;
 	r->halfway = r->model->steps ? 0 : (double)r->steps / 2;
 	r->narrows = !p->radius.given || fmin(p->radius.first, p->radius.last) < 1;
 	if (p->snapshots && p->snapshot[p->snapshots - 1] > r->steps)
-		fail("--snapshots: step %zu never comes, as the run has %zu", p->snapshot[p->snapshots - 1], r->steps);
+		fail("--snapshots: step %zu never comes, as the run has %zu",
+		     p->snapshot[p->snapshots - 1], r->steps);
 }
 
 struct model *
@@ -191,9 +203,14 @@ learn_paper(const struct training *t, const struct input *in)
 {
 	const struct store *store = in->store;
 	const bool continuing = t->base && !t->bare && t->base->rule == RULE_PAPER;
-	struct model *m = continuing ? model_select(t->base, NULL, t->base->n) : starting_model(t, in);
-	struct run r = {.p = t->paper, .model = m, .net = neurons_new(m), .x = NEW(double, m->d), .wins = COPY(m->visits, m->n)};
-	const size_t margin = store->lag > 1 ? WARM_UP * store->lag : 0, chunk = MAX(CHUNK, 8 * margin);
+	struct model *m =
+	    continuing ? model_select(t->base, NULL, t->base->n) : starting_model(t, in);
+	struct run r = {.p = t->paper,
+	                .model = m,
+	                .net = neurons_new(m),
+	                .x = NEW(double, m->d), .wins = COPY(m->visits, m->n)};
+	const size_t margin = store->lag > 1 ? WARM_UP * store->lag : 0,
+	             chunk = MAX(CHUNK, 8 * margin);
 	struct window window = {0};
 
 	m->context = isnan(r.p.context) ? m->context : r.p.context;
@@ -202,7 +219,8 @@ learn_paper(const struct training *t, const struct input *in)
 	snapshot_if_due(&r);
 	for (size_t pass = 0; pass < r.p.passes; pass++)
 		for (size_t first = 0; first < store->rows; first += chunk)
-			run_rows(&r, store_read(store, first, MIN(first + chunk, store->rows), margin, &window));
+			run_rows(&r, store_read(store, first, MIN(first + chunk, store->rows),
+			                        margin, &window));
 	neurons_store(r.net, m);
 	neurons_free(r.net);
 	window_free(&window);

@@ -53,7 +53,8 @@ training_net(const struct model *m, const struct pass *pass)
 		net->background_part[j] = gaussian_height(m->scale[j]) - 1;
 		for (size_t i = 0; pass->profile && i < m->n; i++) {
 			const double deviation = net_deviation(net, i, j);
-			const double credit = profile_credit(pass->profile, j, m->W[i * m->d + j], deviation);
+			const double credit =
+			    profile_credit(pass->profile, j, m->W[i * m->d + j], deviation);
 			const double loss = credit > deviation ? log(credit / deviation) : 0;
 
 			OF_STATE(net->height, m->d, i, j) -= loss;
@@ -68,7 +69,8 @@ training_net(const struct model *m, const struct pass *pass)
 static struct rows
 read_chunk(const struct job *job, size_t chunk)
 {
-	const size_t first = chunk * job->length, end = MIN(first + job->length, job->pass.store->rows);
+	const size_t first = chunk * job->length,
+	             end = MIN(first + job->length, job->pass.store->rows);
 
 	return store_read(job->pass.store, first, end, job->margin, &window);
 }
@@ -80,7 +82,8 @@ read_chunk(const struct job *job, size_t chunk)
 static struct misfit
 worst_stretch(size_t d)
 {
-	const double mean = (double)d / 2, due = mean + 1.5 * sqrt(mean) + 1, unit = 1 + sqrt(mean) / 3;
+	const double mean = (double)d / 2, due = mean + 1.5 * sqrt(mean) + 1,
+	             unit = 1 + sqrt(mean) / 3;
 	struct misfit worst = {0};
 	double excess = 0;
 
@@ -121,7 +124,8 @@ sweep_chunk(struct job *job, size_t chunk, struct tally *tally)
 		const struct rows some = rows_from(rows, t, tile);
 
 		if (job->pass.given)
-			trellis_clamp(&emitted, net, some, job->pass.given + (chunk * job->length - lead + t));
+			trellis_clamp(&emitted, net, some,
+			              job->pass.given + (chunk * job->length - lead + t));
 		else
 			trellis_emit(&emitted, net, some);
 		trellis_forward(&trellis, net, &emitted, false);
@@ -159,7 +163,8 @@ collect_misfits(const struct job *job)
 		const size_t first = worst.row - MIN(worst.row, MISFIT_STRETCH / 2);
 
 		if (worst.excess > chance)
-			sample_add(job->pass.misfits, rows_from(read_chunk(job, order[i]), first, MISFIT_STRETCH));
+			sample_add(job->pass.misfits,
+			           rows_from(read_chunk(job, order[i]), first, MISFIT_STRETCH));
 	}
 	FREE(keys, order);
 }
@@ -175,7 +180,8 @@ plan(const struct model *m, struct pass pass)
 	job.length = MAX(rows > 65536 && narrow ? 4096 : 1024, 4 * job.margin);
 	job.chunks = (rows + job.length - 1) / job.length;
 	/* A tally is cleared and added up, so it must be small beside the work of its run. */
-	job.runs = MIN(MIN(MAX(MIN(rows, 1 << 18) / tally_size(job.net), 2), MOST_TALLIES), job.chunks);
+	job.runs =
+	    MIN(MIN(MAX(MIN(rows, 1 << 18) / tally_size(job.net), 2), MOST_TALLIES), job.chunks);
 	job.misfit = pass.misfits ? NEW(struct misfit, job.chunks) : NULL;
 	return job;
 }

@@ -8,7 +8,13 @@ struct path
 path_draw(struct model *m, struct pass pass, struct random *random)
 {
 	const size_t rows = pass.store->rows, n = m->n;
-	struct path p = {pass, m, NULL, sample_rows(pass.store), NEW(label, rows), NEW(size_t, n + 3), NEW(size_t, rows)};
+	struct path p = {pass,
+	                 m,
+	                 NULL,
+	                 sample_rows(pass.store),
+	                 NEW(label, rows),
+	                     NEW(size_t, n + 3),
+	                         NEW(size_t, rows)};
 
 	pass.drawn = p.state;
 	pass.seed = random_bits(random);

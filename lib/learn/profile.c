@@ -37,7 +37,8 @@ sorted_values(struct rows sample, size_t j, double *values, size_t wanted)
 	size_t count = 0;
 
 	for (size_t i = 0; i < wanted; i++) {
-		const size_t first = i * sample.count / wanted, size = (i + 1) * sample.count / wanted - first;
+		const size_t first = i * sample.count / wanted,
+		             size = (i + 1) * sample.count / wanted - first;
 		const size_t pick = random_bits(&random) % size;
 		double x = NAN;
 

@@ -29,13 +29,15 @@ sample_new(const struct store *store, size_t rows, size_t spare)
 	size_t stride = (size_t)(0.6180339887 * (double)whole);
 	struct window window = {0};
 
-	/* Steps of the golden ratio fall evenly however few are taken, and in no period of the data. */
+	/* Steps of the golden ratio fall evenly however few are taken, and in no period of the
+	 * data. */
 	while (whole && common_divisor(whole, stride) != 1)
 		stride++;
 	for (size_t turn = 0; sample->rows < MIN(rows, store->rows); turn++) {
 		const size_t first = length * (turn < whole ? turn * stride % whole : whole);
 
-		sample_add(sample, store_read(store, first, MIN(first + length, store->rows), 0, &window));
+		sample_add(sample,
+		           store_read(store, first, MIN(first + length, store->rows), 0, &window));
 	}
 	window_free(&window);
 	return sample;
@@ -44,5 +46,6 @@ sample_new(const struct store *store, size_t rows, size_t spare)
 struct rows
 sample_rows(const struct store *sample)
 {
-	return (struct rows){sample->rows, sample->d, (double *)sample->values.memory, (uint8_t *)sample->marks.memory};
+	return (struct rows){sample->rows, sample->d, (double *)sample->values.memory,
+	                     (uint8_t *)sample->marks.memory};
 }

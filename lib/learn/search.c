@@ -26,7 +26,10 @@ parameters_per_state(const struct model *m)
 {
 	const double d = (double)m->d;
 
-	return 1 + d + (m->spread == SPREAD_FULL ? d * (d + 1) / 2 : m->spread == SPREAD_DIAG ? d : 0);
+	return 1 + d +
+	       (m->spread == SPREAD_FULL   ? d * (d + 1) / 2
+	        : m->spread == SPREAD_DIAG ? d
+	                                   : 0);
 }
 
 static double
@@ -48,13 +51,15 @@ state_price(const struct model *m, double rows)
 static struct prices
 prices_of(const struct search *s, const struct model *m)
 {
-	return (struct prices){state_price(m, (double)s->pass.store->rows), TRANSITION_PRICE, s->counted ? 0 : ENTROPY_PRICE};
+	return (struct prices){state_price(m, (double)s->pass.store->rows), TRANSITION_PRICE,
+	                       s->counted ? 0 : ENTROPY_PRICE};
 }
 
 double
 evidence_for(const struct model *m, struct fit fit)
 {
-	return fit.log_likelihood - (double)m->n * state_price(m, fit.rows) - TRANSITION_PRICE * transitions_in_use(m);
+	return fit.log_likelihood - (double)m->n * state_price(m, fit.rows) -
+	       TRANSITION_PRICE * transitions_in_use(m);
 }
 
 struct fit
@@ -62,7 +67,9 @@ settle(struct model *m, struct pass pass, double tolerance, size_t most_passes)
 {
 	struct fit fit = relearn(m, pass);
 
-	for (double gain = INFINITY; --most_passes && gain > tolerance * ((double)m->n * parameters_per_state(m) + transitions_in_use(m));) {
+	for (double gain = INFINITY;
+	     --most_passes &&
+	     gain > tolerance * ((double)m->n * parameters_per_state(m) + transitions_in_use(m));) {
 		gain = -fit.log_likelihood;
 		fit = relearn(m, pass);
 		gain += fit.log_likelihood;
@@ -78,9 +85,12 @@ enter(const struct search *s, struct rival *rival, struct model *m, double toler
 
 	if (m != rival->model)
 		model_free(rival->model);
-	*rival = (struct rival){m, evidence_for(m, fit) - prices_of(s, m).entropy * entropy_of(m->visits, m->n)};
+	*rival = (struct rival){m, evidence_for(m, fit) -
+	                               prices_of(s, m).entropy * entropy_of(m->visits, m->n)};
 	if (getenv("DEBUG"))
-		fprintf(stderr, "rows %zu n %zu ll %.1f score %.1f doubt %.3f strays %.0f %s\n", s->pass.store->rows, m->n, fit.log_likelihood, rival->score, fit.doubt, fit.strays, tolerance == ROUGHLY ? "" : "close");
+		fprintf(stderr, "rows %zu n %zu ll %.1f score %.1f doubt %.3f strays %.0f %s\n",
+		        s->pass.store->rows, m->n, fit.log_likelihood, rival->score, fit.doubt,
+		        fit.strays, tolerance == ROUGHLY ? "" : "close");
 	progress("searching: %zu states", m->n);
 }
 
@@ -100,7 +110,8 @@ split_some(struct search *s, struct model *m, size_t limit)
 		s->overruled |= !s->counted && splits_worth(&splits, prices, 2 * prices.state, 0);
 	}
 	if (!count && s->fill && m->n < s->most)
-		count = MIN(splits_worth(&splits, prices, -INFINITY, -INFINITY), (s->most - m->n + 1) / 2);
+		count = MIN(splits_worth(&splits, prices, -INFINITY, -INFINITY),
+		            (s->most - m->n + 1) / 2);
 	count = MIN(count, limit - m->n);
 	struct model *grown = count ? splits_make(&splits, prices, count, s->margin) : NULL;
 	splits_free(&splits);
@@ -132,7 +143,8 @@ shrink(struct search *s, struct rival *r)
 	while (r->model->n > (s->counted ? s->most : 1)) {
 		const size_t n = r->model->n, excess = n - MIN(n, s->most);
 		struct path path = path_draw(r->model, s->pass, &s->random);
-		struct model *merged = merge_some(&path, prices_of(s, r->model), excess, s->counted ? excess : n);
+		struct model *merged =
+		    merge_some(&path, prices_of(s, r->model), excess, s->counted ? excess : n);
 
 		path_free(&path);
 		if (!merged)
@@ -165,7 +177,9 @@ search_from(struct search *s, struct model *m)
 			enter(s, &trial, trial.model, CLOSELY);
 
 		const double gain = s->fill && after > before ? INFINITY : trial.score - best.score;
-		const bool better = gain > prices_of(s, trial.model).state / 4 + (s->restless ? 0.01 * (double)s->pass.store->rows : 0);
+		const bool better =
+		    gain > prices_of(s, trial.model).state / 4 +
+		               (s->restless ? 0.01 * (double)s->pass.store->rows : 0);
 		model_free(gain > 0 ? best.model : trial.model);
 		best = gain > 0 ? trial : best;
 		s->moved |= better;

@@ -12,9 +12,10 @@ struct search {
 	double margin; /* nats a row that a split must gain even to be tried */
 
 	/* What the last search met. */
-	bool moved;     /* it found a better model */
-	bool overruled; /* a split that the likelihood clearly favours did not pay its way per row */
-	bool restless;  /* at the most states, most would still split: the data have no true count */
+	bool moved; /* it found a better model */
+	bool
+	    overruled; /* a split that the likelihood clearly favours did not pay its way per row */
+	bool restless; /* at the most states, most would still split: the data have no true count */
 };
 
 /* Takes the model and returns the best one found from it. */

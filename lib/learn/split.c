@@ -21,7 +21,8 @@ remoteness(const struct path *p, size_t t, size_t u)
 	double sum = 0;
 
 	for (size_t j = 0; j < m->d; j++) {
-		const double gap = fabs(p->rows.x[t * m->d + j] - p->rows.x[u * m->d + j]) / m->scale[j];
+		const double gap =
+		    fabs(p->rows.x[t * m->d + j] - p->rows.x[u * m->d + j]) / m->scale[j];
 
 		sum += isnan(gap) ? 0 : MIN(gap, 1e20);
 	}
@@ -49,7 +50,8 @@ cut_strays(struct splits *s)
 		}
 	}
 	for (size_t i = 0; i < count; i++)
-		members += s->side[row[i]] = remoteness(p, row[i], s->newborn) <= MIN(4 * radius, 1e6);
+		members += s->side[row[i]] =
+		    remoteness(p, row[i], s->newborn) <= MIN(4 * radius, 1e6);
 	free(distance);
 	return (struct cut){count ? STRAY_COST * members : -INFINITY, .lesser = members};
 }

@@ -37,7 +37,8 @@ by_humps(const struct halves *h, const double *z, double *score)
 	free(powers);
 }
 
-/* Replaces each stay's score by the mean over the stays that share its context, less the overall. */
+/* Replaces each stay's score by the mean over the stays that share its context, less the overall.
+ */
 static void
 average_over(const uint16_t *context, size_t contexts, double *score, size_t stays)
 {
@@ -84,7 +85,8 @@ by_outliers(const struct halves *h, const double *z, double *score)
 {
 	for (size_t t = 0; t < h->rows; t++)
 		score[t] = dot(z + t * h->d, z + t * h->d, h->d);
-	const double mean = total(score, h->rows) / (double)h->rows, most = score[largest(score, h->rows)];
+	const double mean = total(score, h->rows) / (double)h->rows,
+	             most = score[largest(score, h->rows)];
 	const double far = fmin(mean + 3 * sqrt(2 * mean) + 3, (mean + 3 * most) / 4);
 	for (size_t t = 0; t < h->rows; t++)
 		score[t] -= far;
@@ -107,7 +109,8 @@ split_starts(const struct halves *h, struct random *random, vec *chance)
 	by_humps(h, z, score + rows);
 	principal_component(z, rows, h->d, h->d > 1 ? 3 : 0, score);
 	for (size_t t = 0; t < rows; t++) {
-		const vec scores = {score[t], score[rows + t], score[2 * rows + t], score[3 * rows + t]};
+		const vec scores = {score[t], score[rows + t], score[2 * rows + t],
+		                    score[3 * rows + t]};
 
 		chance[t] = only(scores > 0, splat(1));
 	}

@@ -57,11 +57,13 @@ deal(const struct store *store, struct rows in, struct window *w)
 			continue;
 		for (size_t phase = start; phase < MIN(end, start + store->lag); phase++)
 			for (size_t t = phase; t < end; t += store->lag, out.count++) {
-				const bool cut = t == phase && store->lag > 1 && !(in.mark[t] & ROW_OPENS);
+				const bool cut =
+				    t == phase && store->lag > 1 && !(in.mark[t] & ROW_OPENS);
 
 				out.mark[out.count] = (uint8_t)(in.mark[t] | (cut ? ROW_CUT : 0));
 				for (size_t j = 0; j < out.d; j++)
-					out.x[out.count * out.d + j] = in.x[t * in.d + store->keep[j]];
+					out.x[out.count * out.d + j] =
+					    in.x[t * in.d + store->keep[j]];
 			}
 	}
 	return out;
@@ -82,7 +84,8 @@ store_read(const struct store *store, size_t first, size_t end, size_t margin, s
 		after++;
 
 	struct rows rows = {before + (end - first) + after, store->width, NULL, w->mark};
-	rows.x = (double *)spool_read(&store->values, (first - before) * row_size, rows.count * row_size, w->stored);
+	rows.x = (double *)spool_read(&store->values, (first - before) * row_size,
+	                              rows.count * row_size, w->stored);
 	memcpy(rows.mark, mark + (first - before - from), rows.count);
 	for (size_t t = 0; t < before; t++)
 		rows.mark[t] |= ROW_MARGIN;

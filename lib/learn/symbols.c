@@ -91,9 +91,11 @@ by_value(const void *a, const void *b)
 
 /* The counts as a model of the given words, which may be fewer and in another order. */
 static struct model *
-counted_model(const struct counter *c, const struct words *all, char **chosen, size_t n, const struct columns *columns)
+counted_model(const struct counter *c, const struct words *all, char **chosen, size_t n,
+              const struct columns *columns)
 {
-	struct model *m = symbols_model(&(struct words){.count = n, .word = chosen}, columns, c->lag);
+	struct model *m =
+	    symbols_model(&(struct words){.count = n, .word = chosen}, columns, c->lag);
 	size_t *from = NEW(size_t, n);
 
 	for (size_t i = 0; i < n; i++)
@@ -143,7 +145,8 @@ symbols_count(struct reader *reader, struct batch batch, const struct reading *h
 	} while (batch.rows.count + census.rows && reader_next(reader, &batch));
 	census_report(&census, reader, "", lag, how->like);
 
-	struct model *m = how->like ? counted_model(&c, words, words->word, words->count, how->like) : sorted_model(&c, words, reader);
+	struct model *m = how->like ? counted_model(&c, words, words->word, words->count, how->like)
+	                            : sorted_model(&c, words, reader);
 	if (m->n > MAX_STATES)
 		fail("%s: more than the limit of %d symbols", reader_file(reader), MAX_STATES);
 	model_free(c.model);

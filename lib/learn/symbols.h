@@ -10,4 +10,5 @@ struct model *symbols_model(const struct words *words, const struct columns *col
  * Counts `batch` and all that follows it.  The states are in sorted order; but when `adding` to a
  * model they are in the dictionary's, and a lone first word is not taken for a header.
  */
-struct model *symbols_count(struct reader *reader, struct batch batch, const struct reading *how, size_t lag);
+struct model *symbols_count(struct reader *reader, struct batch batch, const struct reading *how,
+                            size_t lag);

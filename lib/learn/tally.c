@@ -63,17 +63,22 @@ store_state(const struct tally *t, const struct net *net, struct model *m, size_
 	m->starts[i] = tidy(OF_STATE(t->starts, 1, i, 0));
 	for (size_t a = 0; a < d; a++) {
 		m->absent[i * d + a] = fmin(tidy(OF_STATE(t->absent, d, i, a)), m->visits[i]);
-		const double rows = m->visits[i] - m->absent[i * d + a], share = rows > NO_ROWS ? 1 / rows : 0;
+		const double rows = m->visits[i] - m->absent[i * d + a],
+		             share = rows > NO_ROWS ? 1 / rows : 0;
 		const double shift = OF_STATE(t->sum, d, i, a) * share;
-		const double squares = OF_STATE(t->squares, moments, i, net->full ? a * (a + 3) / 2 : a) * share;
+		const double squares =
+		    OF_STATE(t->squares, moments, i, net->full ? a * (a + 3) / 2 : a) * share;
 
 		m->W[i * d + a] += shift;
-		/* After a long move the variance is lost in rounding, until the next pass finds it. */
+		/* After a long move the variance is lost in rounding, until the next pass finds it.
+		 */
 		variance[net->full ? a * d + a : a] = MAX(squares - shift * shift, 1e-13 * squares);
 		for (size_t b = 0; net->full && b < a; b++) {
-			const double products = OF_STATE(t->squares, moments, i, a * (a + 1) / 2 + b);
+			const double products =
+			    OF_STATE(t->squares, moments, i, a * (a + 1) / 2 + b);
 
-			variance[a * d + b] = variance[b * d + a] = (products - shift * OF_STATE(t->sum, d, i, b)) * share;
+			variance[a * d + b] = variance[b * d + a] =
+			    (products - shift * OF_STATE(t->sum, d, i, b)) * share;
 		}
 	}
 }
@@ -84,7 +89,8 @@ tally_store(const struct tally *t, const struct net *net, struct model *m)
 	for (size_t k = 0; k < m->n; k++) {
 		store_state(t, net, m, k);
 		for (size_t i = 0; i < m->n; i++)
-			m->counts[k * m->n + i] = tidy(OF_MOVE(t->pairs, net->quads, k, i) * OF_MOVE(net->out, net->quads, k, i));
+			m->counts[k * m->n + i] = tidy(OF_MOVE(t->pairs, net->quads, k, i) *
+			                               OF_MOVE(net->out, net->quads, k, i));
 	}
 }
 
@@ -98,14 +104,16 @@ pool_state(struct model *m, size_t i, const struct model *more, size_t k)
 	double *shares = NEW(double, d);
 
 	for (size_t a = 0; a < d && !m->names; a++) {
-		const double held = m->visits[i] - m->absent[i * d + a], added = more->visits[k] - more->absent[k * d + a];
+		const double held = m->visits[i] - m->absent[i * d + a],
+		             added = more->visits[k] - more->absent[k * d + a];
 		const double share = shares[a] = added > 0 ? added / (held + added) : 0;
 
 		for (size_t c = 0; share > 0 && c < across; c++) {
 			const size_t b = across > 1 ? c : a, at = a * across + c;
 			const double between = (other[a] - mean[a]) * (other[b] - mean[b]);
 
-			variance[at] = (1 - share) * (variance[at] + share * between) + share * other_variance[at];
+			variance[at] = (1 - share) * (variance[at] + share * between) +
+			               share * other_variance[at];
 		}
 		m->absent[i * d + a] += more->absent[k * d + a];
 	}

@@ -37,7 +37,8 @@ source_open(struct source *s, const struct training *t, char *const *paths, size
 	s->reader = reader_open(paths, count, &s->how);
 	while (reader_next(s->reader, &s->batch) && !s->batch.rows.count)
 		continue;
-	s->symbols = s->how.symbols == SYMBOLS_ALWAYS || (s->batch.rows.count && reader_has_symbols(s->reader));
+	s->symbols = s->how.symbols == SYMBOLS_ALWAYS ||
+	             (s->batch.rows.count && reader_has_symbols(s->reader));
 }
 
 static void
@@ -51,7 +52,8 @@ static void
 tell_of_strays(struct fit fit)
 {
 	if (fit.strays > 0)
-		notice("%.0f row%s far from every state, and taken as missing", fit.strays, fit.strays == 1 ? " was" : "s were");
+		notice("%.0f row%s far from every state, and taken as missing", fit.strays,
+		       fit.strays == 1 ? " was" : "s were");
 }
 
 static struct model *
@@ -60,7 +62,8 @@ learn_numbers(const struct training *t, const struct input *in, struct fit *fit)
 	if (!in->store)
 		return model_select(t->base, NULL, t->base->n);
 	if (t->bare && in->store->d != t->base->d)
-		fail("the starting weights have %zu column%s, but the data have %zu", t->base->d, plural((double)t->base->d), in->store->d);
+		fail("the starting weights have %zu column%s, but the data have %zu", t->base->d,
+		     plural((double)t->base->d), in->store->d);
 	if (t->rule == RULE_PAPER)
 		return learn_paper(t, in);
 	return t->base ? learn_more(t->base, in->store, fit) : learn_default(t, in, fit);
@@ -76,7 +79,9 @@ train(const struct training *t, char *const *paths, size_t count)
 	source_open(&s, t, paths, count);
 	if (s.symbols) {
 		if (t->states || t->grid.axes || t->rule == RULE_PAPER)
-			fail("%s: these are symbols, each of which is a state; -k, -g and --rule paper need numbers", reader_file(s.reader));
+			fail("%s: these are symbols, each of which is a state; -k, -g and --rule "
+			     "paper need numbers",
+			     reader_file(s.reader));
 		m = symbols_count(s.reader, s.batch, &s.how, s.lag);
 		if (t->base)
 			pool(m, t->base, NULL);
@@ -96,8 +101,12 @@ train(const struct training *t, char *const *paths, size_t count)
 
 	char fitted[64] = "";
 	if (fit.rows > 0)
-		snprintf(fitted, sizeof fitted, ", log-likelihood %.4g a row", fit.log_likelihood / fit.rows);
-	remark("%.0f rows, %zu column%s, %zu state%s%s", fit.rows > 0 ? fit.rows : m->steps ? (double)m->steps : total(m->visits, m->n),
+		snprintf(fitted, sizeof fitted, ", log-likelihood %.4g a row",
+		         fit.log_likelihood / fit.rows);
+	remark("%.0f rows, %zu column%s, %zu state%s%s",
+	       fit.rows > 0 ? fit.rows
+	       : m->steps   ? (double)m->steps
+	                    : total(m->visits, m->n),
 	       m->d, plural((double)m->d), m->n, plural((double)m->n), fitted);
 	return m;
 }
@@ -138,7 +147,9 @@ part_of(const struct training *t, char *const *path, size_t count)
 		struct input in = input_load(s.reader, s.batch, &s.how, s.lag);
 
 		m = model_select(base, NULL, base->n);
-		tell_of_strays(relearn(m, (struct pass){in.store ? in.store : &(struct store){.lag = 1}, .no_strays = base->rule == RULE_NONE}));
+		tell_of_strays(
+		    relearn(m, (struct pass){in.store ? in.store : &(struct store){.lag = 1},
+		                             .no_strays = base->rule == RULE_NONE}));
 		input_free(&in);
 	}
 	source_close(&s);
@@ -203,7 +214,9 @@ merge_parts(char *const *paths, size_t count)
 
 			if (!p->parent)
 				fail("%s: not a part; make parts with --part MODEL", path);
-			if (m && (p->parent != m->parent || p->d != m->d || p->spread != m->spread || !p->names != !m->names || (!p->names && p->n != m->n)))
+			if (m &&
+			    (p->parent != m->parent || p->d != m->d || p->spread != m->spread ||
+			     !p->names != !m->names || (!p->names && p->n != m->n)))
 				fail("%s: a part of a different model than those before it", path);
 			m = pooled(m, parts[k]);
 		}

@@ -22,7 +22,7 @@ struct training {
 	struct reading how;
 	enum rule rule;
 	enum spread spread;
-	size_t states; /* 0 to choose */
+	size_t states;    /* 0 to choose */
 	struct grid grid; /* no axes if none was asked for */
 	size_t lag;
 	uint64_t seed;
@@ -37,6 +37,7 @@ struct model *train_part(const struct training *training, char *const *paths, si
 struct model *merge_parts(char *const *paths, size_t count);
 
 /* The rules, which train() chooses between. */
-struct model *learn_default(const struct training *training, const struct input *input, struct fit *fit);
+struct model *learn_default(const struct training *training, const struct input *input,
+                            struct fit *fit);
 struct model *learn_more(const struct model *base, const struct store *store, struct fit *fit);
 struct model *learn_paper(const struct training *training, const struct input *input);

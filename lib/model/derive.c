@@ -115,7 +115,8 @@ derive_noise(struct model *m, size_t j)
 	for (size_t i = 0; i < m->n; i++) {
 		const double rows = m->visits[i] - m->absent[i * m->d + j];
 		const double own = m->variance[model_diagonal(m, i, j)];
-		const double noise = sqrt(m->spread == SPREAD_SHARED ? pooled : steadied(own, rows, pooled));
+		const double noise =
+		    sqrt(m->spread == SPREAD_SHARED ? pooled : steadied(own, rows, pooled));
 
 		m->noise[i * m->d + j] = noise < DUST * m->floor[j] ? 0 : noise;
 	}

@@ -98,10 +98,8 @@ model_free(struct model *m)
 		return;
 	for (size_t i = 0; m->names && i < m->n; i++)
 		free(m->names[i]);
-	FREE(m->W,        m->M,         m->counts, m->visits, m->starts,
-	                        m->variance, m->absent,    m->origin, m->scale,  m->floor,
-	                        m->cell,     m->recent,    m->A,      m->I,      m->noise,
-	                        m->names,    m->covariance);
+	FREE(m->W, m->M, m->counts, m->visits, m->starts, m->variance, m->absent, m->origin,
+	     m->scale, m->floor, m->cell, m->recent, m->A, m->I, m->noise, m->names, m->covariance);
 	columns_free(&m->columns);
 	free(m);
 }

@@ -31,7 +31,8 @@ invert_covariance(struct net *net, size_t i, const double *covariance, const dou
 	double *root = COPY(covariance, d * d), *column = NEW(double, d);
 
 	for (size_t j = 0; j < d; j++)
-		root[j * d + j] = fmax(root[j * d + j] * (1 + ROUNDING * ROUNDING), floor[j] * floor[j]);
+		root[j * d + j] =
+		    fmax(root[j * d + j] * (1 + ROUNDING * ROUNDING), floor[j] * floor[j]);
 	cholesky(root, d);
 	for (size_t j = 0; j < d; j++) {
 		const double least = fmax(floor[j], ROUNDING * sqrt(covariance[j * d + j]));
@@ -41,8 +42,10 @@ invert_covariance(struct net *net, size_t i, const double *covariance, const dou
 	}
 	for (size_t b = 0; b < d; b++)
 		for (size_t a = b; a < d; a++) {
-			column[a] = ((a == b) - dot(root + a * d + b, column + b, a - b)) / root[a * d + a];
-			OF_STATE(net->gain, moments, i, a * (a + 1) / 2 + b) = column[a] * M_SQRT1_2;
+			column[a] =
+			    ((a == b) - dot(root + a * d + b, column + b, a - b)) / root[a * d + a];
+			OF_STATE(net->gain, moments, i, a * (a + 1) / 2 + b) =
+			    column[a] * M_SQRT1_2;
 		}
 	free(root);
 	free(column);
@@ -94,7 +97,8 @@ lay_out_moves(struct net *net, const struct model *m, double least)
 		floored(row, m->A + k * n, m, m->visits[k], least);
 		for (size_t i = 0; i < n; i++) {
 			OF_MOVE(net->out, quads, k, i) = row[i];
-			net->in[(k / LANES * quads + i / LANES) * LANES + i % LANES][k % LANES] = row[i];
+			net->in[(k / LANES * quads + i / LANES) * LANES + i % LANES][k % LANES] =
+			    row[i];
 		}
 	}
 	floored(row, m->I, m, total(m->visits, n), least);
@@ -112,9 +116,14 @@ net_new(const struct model *m, enum precision precision)
 	struct net *net = NEW(struct net, 1);
 	const size_t quads = quads_for(m->n);
 
-	*net = (struct net){.n = m->n, .d = m->d, .quads = quads, .full = m->spread == SPREAD_FULL,
-	                    .reach = precisions[precision].reach, .beam = precisions[precision].beam,
-	                    .background = -1e290, .background_part = NEW(double, m->d)};
+	*net = (struct net){.n = m->n,
+	                    .d = m->d,
+	                    .quads = quads,
+	                    .full = m->spread == SPREAD_FULL,
+	                    .reach = precisions[precision].reach,
+	                    .beam = precisions[precision].beam,
+	                    .background = -1e290,
+	                    .background_part = NEW(double, m->d)};
 	net->lag = precision == FOR_TRAINING ? 1 : m->lag; /* a store deals out its own */
 	net->centre = vectors(quads * m->d);
 	net->gain = vectors(quads * net_moments(net));
@@ -132,12 +141,13 @@ net_new(const struct model *m, enum precision precision)
 void
 net_free(struct net *net)
 {
-	FREE(net->centre, net->gain,    net->height, net->peak, net->out,
-	                        net->in,     net->opening, net->shares, net->background_part, net);
+	FREE(net->centre, net->gain, net->height, net->peak, net->out, net->in, net->opening,
+	     net->shares, net->background_part, net);
 }
 
 double
 net_deviation(const struct net *net, size_t i, size_t j)
 {
-	return M_SQRT1_2 / OF_STATE(net->gain, net_moments(net), i, net->full ? j * (j + 3) / 2 : j);
+	return M_SQRT1_2 /
+	       OF_STATE(net->gain, net_moments(net), i, net->full ? j * (j + 3) / 2 : j);
 }

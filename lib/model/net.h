@@ -8,7 +8,8 @@
 #define OF_STATE(array, width, i, j) ((array)[(i) / LANES * (width) + (j)][(i) % LANES])
 
 /* The entry from state k to state i in net.out, or in a tally's pairs. */
-#define OF_MOVE(array, quads, k, i) ((array)[((k) / LANES * (quads) + (i) / LANES) * LANES + (k) % LANES][(i) % LANES])
+#define OF_MOVE(array, quads, k, i)                                                                \
+	((array)[((k) / LANES * (quads) + (i) / LANES) * LANES + (k) % LANES][(i) % LANES])
 
 /* Training can pass over more of what is unlikely than a score, which is exact to its digits. */
 enum precision { FOR_TRAINING, FOR_PREDICTION };
@@ -20,5 +21,6 @@ void net_free(struct net *net);
 /* The log of the peak density of one Gaussian column. */
 double gaussian_height(double deviation);
 
-/* State i's deviation in column j, floor included; under full covariance, given the columns before. */
+/* State i's deviation in column j, floor included; under full covariance, given the columns before.
+ */
 double net_deviation(const struct net *net, size_t i, size_t j);

@@ -32,8 +32,12 @@ neurons_new(const struct model *m)
 	struct neurons *net = NEW(struct neurons, 1);
 	const size_t quads = quads_for(m->n);
 
-	*net = (struct neurons){.n = m->n, .d = m->d, .quads = quads, .W = vectors(m->d * quads),
-	                        .M = vectors(quads * LANES * quads), .y = vectors(quads),
+	*net = (struct neurons){.n = m->n,
+	                        .d = m->d,
+	                        .quads = quads,
+	                        .W = vectors(m->d * quads),
+	                        .M = vectors(quads * LANES * quads),
+	                        .y = vectors(quads),
 	                        .work = vectors(quads)};
 	lay_out_grid(net, m);
 	for (size_t i = 0; i < m->n; i++) {

@@ -24,7 +24,8 @@ static void
 reserve(struct trellis *tr, const struct net *net, size_t rows, size_t nodes)
 {
 	const size_t used = tr->rows ? tr->step[tr->rows].first : 0;
-	const size_t work = (LANES + 1) * (net->quads + net->d) + net->lag * net->quads + gaps_work(net);
+	const size_t work =
+	    (LANES + 1) * (net->quads + net->d) + net->lag * net->quads + gaps_work(net);
 
 	RESERVE(tr->step, tr->row_room, tr->rows + rows + 1);
 	tr->step[tr->rows].first = (uint32_t)used;
@@ -113,7 +114,9 @@ trellis_before(const struct trellis *tr, const struct net *net, size_t t, label 
 	for (size_t a = 0; a < count; a++) {
 		tr->work[a] = tr->y[first + a];
 		if (next != NO_STATE)
-			tr->work[a] *= net->in[(tr->quad[first + a] * net->quads + next / LANES) * LANES + next % LANES];
+			tr->work[a] *=
+			    net->in[(tr->quad[first + a] * net->quads + next / LANES) * LANES +
+			            next % LANES];
 		sum += tr->work[a];
 	}
 	if (random) {

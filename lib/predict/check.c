@@ -68,14 +68,17 @@ measure(void *context, size_t which)
 		if (isnan(distance))
 			continue;
 		nearness[b] = -INFINITY;
-		r.error += which ? grid_steps(&m->grid, m->cell[b], m->cell[largest(nearness, m->n)]) > 1 : distance;
+		r.error +=
+		    which ? grid_steps(&m->grid, m->cell[b], m->cell[largest(nearness, m->n)]) > 1
+		          : distance;
 		r.rows++;
 	}
 	*ruler = r;
 	free(scaled);
 }
 
-/* A path drawn from the beliefs is a true Markov chain if the model is, however the states overlap. */
+/* A path drawn from the beliefs is a true Markov chain if the model is, however the states overlap.
+ */
 static void
 count_triples(struct check *c)
 {
@@ -119,11 +122,14 @@ predict_check(const struct prediction *p)
 {
 	const struct model *m = p->model[0];
 	const struct digits digits = p->format.digits, whole = {0, 0};
-	struct check c = {.filter = filter_new(m, TRACK_ALL_PATHS, &p->words), .quantisation = ruler_new(m, true), .topographic = ruler_new(m, false)};
+	struct check c = {.filter = filter_new(m, TRACK_ALL_PATHS, &p->words),
+	                  .quantisation = ruler_new(m, true),
+	                  .topographic = ruler_new(m, false)};
 
 	for (struct batch batch; reader_next(p->reader, &batch);)
 		for (size_t t = 0; t < batch.rows.count; t += c.rows.count)
-			take(&c, rows_from(batch.rows, t, filter_capacity(c.filter) - c.filter->rows));
+			take(&c,
+			     rows_from(batch.rows, t, filter_capacity(c.filter) - c.filter->rows));
 	if (c.count == 0)
 		fail("%s: no rows of data", reader_file(p->reader));
 	count_triples(&c);

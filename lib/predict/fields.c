@@ -9,7 +9,8 @@
 #include "report/matrix.h"
 #include "text/quote.h"
 
-const char *const output_names[] = {"next", "next-state", "mean", "sd", "state", "code", "cell", "probs", "next-probs", "surprise", "input", NULL};
+const char *const output_names[] = {"next", "next-state", "mean",       "sd",       "state", "code",
+                                    "cell", "probs",      "next-probs", "surprise", "input", NULL};
 
 /* A piece of text for each state, made once. */
 struct labels {
@@ -61,7 +62,8 @@ put_word(struct text *text, const char *word)
 static void
 put_label(struct text *text, const struct labels *labels, size_t i)
 {
-	text_add(text, labels->text.bytes + labels->start[i], labels->start[i + 1] - labels->start[i]);
+	text_add(text, labels->text.bytes + labels->start[i],
+	         labels->start[i + 1] - labels->start[i]);
 }
 
 static void
@@ -82,7 +84,8 @@ make_labels(struct printer *p)
 			put(&p->vector.text, m->W[i * m->d + j], p->digits[j]);
 		grid_place(&m->grid, m->cell[i], place);
 		for (size_t a = 0; a < m->grid.axes; a++)
-			put(&p->place.text, place[a], m->grid.hex ? p->format.digits : DEFAULT_DIGITS);
+			put(&p->place.text, place[a],
+			    m->grid.hex ? p->format.digits : DEFAULT_DIGITS);
 		for (size_t k = 0; k < COUNT(all); k++)
 			all[k]->start[i + 1] = all[k]->text.length;
 	}
@@ -95,7 +98,8 @@ mix(double *mean, double *variance, double share, double its_mean, double its_va
 	const double off = its_mean - *mean;
 
 	*mean += share * off;
-	*variance = (1 - share) * *variance + (1 - share) * share * off * off + share * its_variance;
+	*variance =
+	    (1 - share) * *variance + (1 - share) * share * off * off + share * its_variance;
 }
 
 static void
@@ -112,21 +116,27 @@ look_ahead(struct printer *p, size_t k, bool moments)
 		for (size_t j = 0; moments && row[i] > 0 && j < m->d; j++) {
 			const double noise = m->noise[i * m->d + j];
 
-			mix(&p->mean[k * m->d + j], &p->variance[k * m->d + j], row[i] / sum, m->W[i * m->d + j], noise * noise);
+			mix(&p->mean[k * m->d + j], &p->variance[k * m->d + j], row[i] / sum,
+			    m->W[i * m->d + j], noise * noise);
 		}
 	}
 	p->lead[k] = row[p->next[k]] - second;
 }
 
 struct printer *
-printer_new(const struct model *m, const struct net *net, const struct format *format, const struct words *words)
+printer_new(const struct model *m, const struct net *net, const struct format *format,
+            const struct words *words)
 {
 	struct printer *p = NEW(struct printer, 1);
 	const bool moments = format_has(format, PRINT_MEAN) || format_has(format, PRINT_SD);
 
 	if (moments && m->names)
 		fail("a chain of symbols has no mean or sd; try next-probs");
-	*p = (struct printer){.model = m, .net = net, .words = words, .format = *format, .digits = model_digits(m, format->digits)};
+	*p = (struct printer){.model = m,
+	                      .net = net,
+	                      .words = words,
+	                      .format = *format,
+	                      .digits = model_digits(m, format->digits)};
 	make_labels(p);
 	p->ahead = matrix_power(m->A, m->n, format->ahead);
 	p->next = NEW(size_t, m->n);
@@ -141,14 +151,16 @@ printer_new(const struct model *m, const struct net *net, const struct format *f
 void
 printer_free(struct printer *p)
 {
-	FREE(p->number.text.bytes, p->vector.text.bytes, p->place.text.bytes, p->number.start, p->vector.start, p->place.start);
+	FREE(p->number.text.bytes, p->vector.text.bytes, p->place.text.bytes, p->number.start,
+	     p->vector.start, p->place.start);
 	FREE(p->digits, p->ahead, p->next, p->lead, p->mean, p->variance, p);
 }
 
 size_t
 printer_weight(const struct printer *p)
 {
-	const bool wide = format_has(&p->format, PRINT_PROBS) || format_has(&p->format, PRINT_NEXT_PROBS);
+	const bool wide =
+	    format_has(&p->format, PRINT_PROBS) || format_has(&p->format, PRINT_NEXT_PROBS);
 
 	return 4 + p->format.count * MAX(p->model->d, wide ? p->model->n : 0);
 }
@@ -174,7 +186,8 @@ next_state(const struct printer *p, struct belief b, double *scratch)
 }
 
 static void
-put_moments(const struct printer *p, struct belief b, enum output field, double *mean, struct text *text)
+put_moments(const struct printer *p, struct belief b, enum output field, double *mean,
+            struct text *text)
 {
 	const size_t d = p->model->d;
 	double *variance = mean + d, chance, sum = 0;
@@ -184,10 +197,12 @@ put_moments(const struct printer *p, struct belief b, enum output field, double 
 		const double share = chance / (sum += chance);
 
 		for (size_t j = 0; j < d; j++)
-			mix(&mean[j], &variance[j], share, p->mean[k * d + j], p->variance[k * d + j]);
+			mix(&mean[j], &variance[j], share, p->mean[k * d + j],
+			    p->variance[k * d + j]);
 	}
 	for (size_t j = 0; j < d; j++)
-		put(text, field == PRINT_MEAN ? mean[j] : sqrt(variance[j]), field == PRINT_MEAN ? p->digits[j] : p->format.digits);
+		put(text, field == PRINT_MEAN ? mean[j] : sqrt(variance[j]),
+		    field == PRINT_MEAN ? p->digits[j] : p->format.digits);
 }
 
 /* The expected values of those that are missing from x. */
@@ -208,7 +223,8 @@ fill_in(const struct printer *p, struct belief b, const double *x, vec *scratch)
 }
 
 static void
-put_input(const struct printer *p, struct belief b, const double *x, vec *scratch, struct text *text)
+put_input(const struct printer *p, struct belief b, const double *x, vec *scratch,
+          struct text *text)
 {
 	const double *filled = NULL;
 
@@ -230,15 +246,18 @@ put_input(const struct printer *p, struct belief b, const double *x, vec *scratc
 }
 
 void
-print_line(const struct printer *p, struct belief b, const double *x, double surprise, vec *scratch, struct text *text)
+print_line(const struct printer *p, struct belief b, const double *x, double surprise, vec *scratch,
+           struct text *text)
 {
 	double *numbers = (double *)scratch;
 
-	for (const enum output *field = p->format.field; field < p->format.field + p->format.count; field++)
+	for (const enum output *field = p->format.field; field < p->format.field + p->format.count;
+	     field++)
 		switch (*field) {
 		case PRINT_NEXT:
 		case PRINT_NEXT_STATE:
-			put_label(text, *field == PRINT_NEXT ? &p->vector : &p->number, next_state(p, b, numbers));
+			put_label(text, *field == PRINT_NEXT ? &p->vector : &p->number,
+			          next_state(p, b, numbers));
 			break;
 		case PRINT_MEAN:
 		case PRINT_SD:
@@ -255,7 +274,8 @@ print_line(const struct printer *p, struct belief b, const double *x, double sur
 			break;
 		case PRINT_PROBS:
 		case PRINT_NEXT_PROBS:
-			belief_carry(b, *field == PRINT_NEXT_PROBS ? p->ahead : NULL, p->model->n, numbers);
+			belief_carry(b, *field == PRINT_NEXT_PROBS ? p->ahead : NULL, p->model->n,
+			             numbers);
 			for (size_t i = 0; i < p->model->n; i++)
 				put(text, numbers[i], p->format.digits);
 			break;

@@ -7,8 +7,17 @@
 #include "text/output.h"
 
 enum output {
-	PRINT_NEXT, PRINT_NEXT_STATE, PRINT_MEAN, PRINT_SD, PRINT_STATE, PRINT_CODE, PRINT_CELL,
-	PRINT_PROBS, PRINT_NEXT_PROBS, PRINT_SURPRISE, PRINT_INPUT,
+	PRINT_NEXT,
+	PRINT_NEXT_STATE,
+	PRINT_MEAN,
+	PRINT_SD,
+	PRINT_STATE,
+	PRINT_CODE,
+	PRINT_CELL,
+	PRINT_PROBS,
+	PRINT_NEXT_PROBS,
+	PRINT_SURPRISE,
+	PRINT_INPUT,
 };
 
 extern const char *const output_names[];
@@ -25,7 +34,8 @@ bool format_has(const struct format *format, enum output field);
 
 struct printer;
 
-struct printer *printer_new(const struct model *model, const struct net *net, const struct format *format, const struct words *words);
+struct printer *printer_new(const struct model *model, const struct net *net,
+                            const struct format *format, const struct words *words);
 void printer_free(struct printer *printer);
 
 /* Roughly the numbers on a line. */
@@ -35,4 +45,5 @@ size_t printer_weight(const struct printer *printer);
 vec *printer_scratch(const struct printer *printer);
 
 /* Appends a line.  The row and its surprise are needed only for those fields. */
-void print_line(const struct printer *printer, struct belief belief, const double *x, double surprise, vec *scratch, struct text *text);
+void print_line(const struct printer *printer, struct belief belief, const double *x,
+                double surprise, vec *scratch, struct text *text);

@@ -62,7 +62,8 @@ emit_symbols(const struct filter *f, struct rows rows, struct trellis *emitted)
 	label *states = NEW(label, rows.count);
 
 	for (size_t t = 0; t < rows.count; t++)
-		states[t] = rows.x[t] < (double)f->symbols ? f->state_of[(size_t)rows.x[t]] : NO_STATE;
+		states[t] =
+		    rows.x[t] < (double)f->symbols ? f->state_of[(size_t)rows.x[t]] : NO_STATE;
 	trellis_clamp(emitted, f->net, rows, states);
 	for (size_t t = 0; t < rows.count; t++)
 		if (states[t] == NO_STATE && !isnan(rows.x[t]))
@@ -187,5 +188,6 @@ filter_belief(const struct filter *f, size_t t)
 	if (f->tracking & TRACK_WINNERS)
 		return (struct belief){.state = f->winner[t]};
 	const struct step *step = f->all.step + t;
-	return belief_of(f->all.quad + step->first, f->all.y + step->first, step[1].first - step->first, step->mass);
+	return belief_of(f->all.quad + step->first, f->all.y + step->first,
+	                 step[1].first - step->first, step->mass);
 }

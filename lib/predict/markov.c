@@ -37,7 +37,8 @@ triples_free(struct triples *t)
 static bool
 common(const struct margins *m, struct triple x, size_t n)
 {
-	return !m || fmin(m->before[x.now * n + x.before], m->after[x.now * n + x.after]) >= sqrt(2 * m->all[x.now]);
+	return !m || fmin(m->before[x.now * n + x.before], m->after[x.now * n + x.after]) >=
+	                 sqrt(2 * m->all[x.now]);
 }
 
 static struct margins
@@ -67,7 +68,11 @@ markov_test(const struct triples *t, size_t n)
 		const struct triple x = t->triple[i];
 
 		if (common(&whole, x, n))
-			test.chi2 += x.count * (x.count * m.all[x.now] / (m.before[x.now * n + x.before] * m.after[x.now * n + x.after]) - 1);
+			test.chi2 +=
+			    x.count *
+			    (x.count * m.all[x.now] /
+			         (m.before[x.now * n + x.before] * m.after[x.now * n + x.after]) -
+			     1);
 	}
 	for (size_t now = 0; now < n; now++) {
 		double rows = 0, columns = 0;
@@ -79,10 +84,12 @@ markov_test(const struct triples *t, size_t n)
 		test.freedom += rows > 0 ? (rows - 1) * (columns - 1) : 0;
 	}
 	test.chi2 = fmax(test.chi2, 0);
-	if (test.freedom > 0) { /* Wilson and Hilferty: the cube root of chi-squared is nearly normal */
+	if (test.freedom >
+	    0) { /* Wilson and Hilferty: the cube root of chi-squared is nearly normal */
 		const double variance = 2 / (9 * test.freedom);
 
-		test.p = erfc((cbrt(test.chi2 / test.freedom) - 1 + variance) / sqrt(2 * variance)) / 2;
+		test.p =
+		    erfc((cbrt(test.chi2 / test.freedom) - 1 + variance) / sqrt(2 * variance)) / 2;
 	}
 	FREE(whole.before, whole.after, whole.all, m.before, m.after, m.all);
 	return test;

@@ -1,4 +1,5 @@
-/* Tests a path for the Markov property: given a state, is the next independent of the one before? */
+/* Tests a path for the Markov property: given a state, is the next independent of the one before?
+ */
 #pragma once
 
 #include "model/trellis.h"
@@ -10,7 +11,7 @@ struct triples {
 	struct triple {
 		label before, now, after;
 		double count;
-	} *triple;
+	} * triple;
 	size_t room;
 };
 

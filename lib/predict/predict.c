@@ -13,14 +13,19 @@ check_alike(const struct prediction *p, size_t k)
 	const struct columns *a = &first->columns, *b = &m->columns;
 
 	if (!m->names != !first->names)
-		fail("%s is a model of symbols, but %s of numbers", p->path[m->names ? k : 0], p->path[m->names ? 0 : k]);
+		fail("%s is a model of symbols, but %s of numbers", p->path[m->names ? k : 0],
+		     p->path[m->names ? 0 : k]);
 	if (m->d != first->d)
-		fail("%s has %zu column%s, but %s has %zu", p->path[0], first->d, plural((double)first->d), p->path[k], m->d);
+		fail("%s has %zu column%s, but %s has %zu", p->path[0], first->d,
+		     plural((double)first->d), p->path[k], m->d);
 	for (size_t j = 0; j < m->d; j++) {
 		if (a->name && b->name && strcmp(a->name[j], b->name[j]) != 0)
-			fail("%s was trained on \"%s\" where %s was on \"%s\"", p->path[0], a->name[j], p->path[k], b->name[j]);
-		if (!(a->name && b->name) && a->fields && a->fields == b->fields && a->field[j] != b->field[j])
-			fail("%s was trained on column %zu where %s was on column %zu", p->path[0], a->field[j] + 1, p->path[k], b->field[j] + 1);
+			fail("%s was trained on \"%s\" where %s was on \"%s\"", p->path[0],
+			     a->name[j], p->path[k], b->name[j]);
+		if (!(a->name && b->name) && a->fields && a->fields == b->fields &&
+		    a->field[j] != b->field[j])
+			fail("%s was trained on column %zu where %s was on column %zu", p->path[0],
+			     a->field[j] + 1, p->path[k], b->field[j] + 1);
 	}
 }
 

@@ -44,7 +44,8 @@ format_rows(void *context, size_t first, size_t last, struct text *text)
 	for (size_t t = s->printed + first; t < s->printed + last; t++) {
 		for (uint32_t blanks = s->blanks[t]; blanks; blanks--)
 			text_char(text, '\n');
-		print_line(s->printer, belief_at(s, t), s->x + t * s->d, s->surprise ? 0 - filter_log_density(s->filter, t) : 0, scratch, text);
+		print_line(s->printer, belief_at(s, t), s->x + t * s->d,
+		           s->surprise ? 0 - filter_log_density(s->filter, t) : 0, scratch, text);
 	}
 	free(scratch);
 }
@@ -71,7 +72,8 @@ release(struct stream *s, size_t end, size_t horizon)
 	s->printed = end - gone;
 }
 
-/* The last row at which the best ways to all the states of row t agree; `first` if none is later. */
+/* The last row at which the best ways to all the states of row t agree; `first` if none is later.
+ */
 static size_t
 paths_join(const struct trellis *tr, const struct net *net, size_t t, size_t first)
 {
@@ -111,7 +113,8 @@ release_settled(struct stream *s)
 	size_t held = 0;
 
 	for (size_t t = f->rows - f->net->lag; t < f->rows; t++)
-		held = MAX(held, f->rows - paths_join(best ? &f->best : &f->all, f->net, t, f->rows - s->open));
+		held = MAX(held, f->rows - paths_join(best ? &f->best : &f->all, f->net, t,
+		                                      f->rows - s->open));
 	s->open = MIN(s->open, best ? held : 8 * held + filter_capacity(f) / 4);
 	s->window = MAX(filter_capacity(f), 2 * s->open);
 	release(s, f->rows - s->open, f->rows);
@@ -154,16 +157,22 @@ predict_rows(const struct prediction *p, enum hindsight hindsight)
 	const struct model *m = p->model[0];
 	const bool surprise = format_has(&p->format, PRINT_SURPRISE);
 	const unsigned tracking = hindsight == HINDSIGHT_VITERBI ? TRACK_BEST_PATH
-	                          : hindsight == HINDSIGHT_NONE && m->rule == RULE_PAPER ? TRACK_WINNERS : TRACK_ALL_PATHS;
-	struct stream s = {.hindsight = hindsight, .d = format_has(&p->format, PRINT_INPUT) ? m->d : 0, .surprise = surprise};
+	                          : hindsight == HINDSIGHT_NONE && m->rule == RULE_PAPER
+	                              ? TRACK_WINNERS
+	                              : TRACK_ALL_PATHS;
+	struct stream s = {.hindsight = hindsight,
+	                   .d = format_has(&p->format, PRINT_INPUT) ? m->d : 0,
+	                   .surprise = surprise};
 
 	s.filter = filter_new(m, tracking | (surprise ? TRACK_ALL_PATHS : 0), &p->words);
 	s.printer = printer_new(m, s.filter->net, &p->format, &p->words);
 	s.window = filter_capacity(s.filter);
 	for (struct batch batch; reader_next(p->reader, &batch);) {
-		/* Cut by counts of rows, never by how they arrived, so that a pipe gives what a file does. */
+		/* Cut by counts of rows, never by how they arrived, so that a pipe gives what a
+		 * file does. */
 		for (size_t t = 0, count; t < batch.rows.count; t += count) {
-			const struct rows some = rows_from(batch.rows, t, MIN(s.window - s.open, filter_capacity(s.filter)));
+			const struct rows some = rows_from(
+			    batch.rows, t, MIN(s.window - s.open, filter_capacity(s.filter)));
 
 			take(&s, some, batch.blanks + t);
 			count = some.count;

@@ -69,7 +69,9 @@ feed_all(struct walk *w, struct rows rows)
 static struct walk
 walk_new(const struct prediction *p, void (*finish)(struct walk *), unsigned tracking)
 {
-	struct walk w = {.p = p, .finish = finish, .filter = NEW(struct filter *, p->count), .score = NEW(double, p->count)};
+	struct walk w = {.p = p,
+	                 .finish = finish,
+	                 .filter = NEW(struct filter *, p->count), .score = NEW(double, p->count)};
 
 	for (size_t k = 0; k < p->count; k++)
 		w.filter[k] = filter_new(p->model[k], tracking, &p->words);
@@ -175,7 +177,8 @@ void
 predict_beyond(const struct prediction *p, size_t steps, bool greedy, const char *start)
 {
 	const struct model *m = p->model[0];
-	struct walk w = walk_new(p, print_beyond, m->rule == RULE_PAPER ? TRACK_WINNERS : TRACK_ALL_PATHS);
+	struct walk w =
+	    walk_new(p, print_beyond, m->rule == RULE_PAPER ? TRACK_WINNERS : TRACK_ALL_PATHS);
 	struct format format = p->format;
 
 	format.ahead = 0; /* each line is of the step reached */
