@@ -19,7 +19,3 @@ struct choice {
 /* Chooses as `how` asks.  It may correct the layout, where the choice throws light on that. */
 struct choice columns_choose(struct layout *layout, struct input *input, const struct reading *how,
                              const char *owner);
-
-/* Drops from the layout the last fields, if they have no names and the first rows leave them empty.
- */
-void columns_trim(struct layout *layout, struct input *input);

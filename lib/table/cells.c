@@ -1,0 +1,183 @@
+#include "table/cells.h"
+
+#include <math.h>
+
+#include "text/blocks.h"
+#include "text/scan.h"
+
+const char *
+heading_of(const char *line)
+{
+	line = skip_blanks(line);
+	if (*line != '#')
+		return NULL;
+	line += strspn(line, "# \t");
+	for (enum block_name kind = 0; kind < BLOCK_BARE; kind++) {
+		const size_t length = strlen(block_names[kind]);
+
+		if (!strncmp(line, block_names[kind], length) &&
+		    strchr(":\r\n", line[length + strspn(line + length, " \t,;")]))
+			return block_names[kind];
+	}
+	return NULL;
+}
+
+void
+add_aside(struct table *table, const char *line, bool comments)
+{
+	struct text text = {0};
+
+	if (is_line_end(*skip_blanks(line))) {
+		table_add_aside(table, NULL);
+	} else if (comments) {
+		text_add(&text, "# ", line_is_comment(line) ? 0 : 2);
+		text_add(&text, line, (size_t)(line_end(line) - line));
+		text_char(&text, 0);
+		table_add_aside(table, text.bytes);
+	}
+}
+
+/* Whether a field in a column of numbers would make nonsense of what is to be computed. */
+static bool
+is_faulty(const struct plan *plan, struct field field, enum kind kind, double value)
+{
+	const struct loading *how = &plan->how;
+
+	if (!how->computing && how->decimals < 0)
+		return false;
+	if (kind != FIELD_NUMBER)
+		return kind > FIELD_TRUTH &&
+		       (how->computing || is_mistyped(field) || is_grouped(field));
+	if (isinf(value))
+		return how->finite;
+	return plan->layout.point == ',' ? memchr(field.text, '.', field.length)
+	                                 : memchr(field.text, ',', field.length);
+}
+
+/* Takes a field of any kind. */
+static enum stop
+take_field(struct part *part, const struct plan *plan, struct cursor *cursor, struct cell *cell)
+{
+	const enum content content = plan->content[part->index];
+	struct text scratch = {0};
+	double value;
+
+	if (!field_next(cursor, &part->field) || cursor->unclosed ||
+	    memchr(part->field.text, 0, part->field.length))
+		return STOP_SHAPE;
+	const struct field field = field_unquoted(part->field, &scratch);
+	const enum kind kind = field_kind(field, 0, &value);
+	const bool number = kind == FIELD_NUMBER && content != ROW_NAMES;
+	const bool missing = content <= NUMBERS ? kind == FIELD_MISSING : field_is_missing(field);
+	const bool faulty = (number || content <= NUMBERS) && is_faulty(plan, field, kind, value);
+
+	if (!faulty && number && plan->how.decimals >= 0)
+		*cell = cell_of_number(value, (struct digits){plan->how.decimals, 0});
+	else if (!faulty)
+		*cell = cell_of(field.text, field.length,
+		                number    ? CELL_NUMBER
+		                : missing ? CELL_MISSING
+		                          : CELL_WORD);
+	free(scratch.bytes);
+	return faulty ? STOP_NUMBER : STOP_NONE;
+}
+
+/* The same for a plain number, quickly.  Returns its end, or NULL if it is anything else. */
+static inline const char *
+take_plain(const char *p, const struct plan *plan, struct cell *cell)
+{
+	char text[NUMBER_ROOM];
+	double value;
+	const char *const end =
+	    scan_number(p, plan->layout.point == ',' ? POINT_OPEN : '.', &value);
+
+	if (!end || (*end != plan->layout.separator && !is_line_end(*end)))
+		return NULL;
+	size_t length = (size_t)(end - p);
+	if (plan->how.decimals >= 0) {
+		length = (size_t)(number_fixed(text, value, plan->how.decimals) - text);
+		p = text;
+	}
+	if (length > CELL_ROOM) {
+		*cell = cell_of(p, length, CELL_NUMBER);
+	} else {
+		memcpy(cell, p, sizeof *cell);
+		cell->length = (uint8_t)length;
+		cell->kind = CELL_PLAIN;
+	}
+	return end;
+}
+
+/* Fills a cell for each field.  Returns the end of the line, or NULL after setting the stop. */
+static const char *
+take_row(struct part *part, const struct plan *plan, const char *line, struct store *store)
+{
+	struct cursor cursor = cursor_at(line, plan->layout.separator);
+
+	for (size_t f = 0; f < plan->layout.fields; f++) {
+		struct cell *const cell = &store->cell[store->count];
+		const char *end = cursor.at;
+
+		while (*end == ' ')
+			end++;
+		if (!cursor.done && plan->content[f] != ROW_NAMES &&
+		    (end = take_plain(end, plan, cell))) {
+			cursor.done = *end != cursor.separator;
+			cursor.at = end + !cursor.done;
+		} else if (part->index = f, (part->stop = take_field(part, plan, &cursor, cell))) {
+			return NULL;
+		}
+		store->pointers |= cell->length == UINT8_MAX;
+		store->count++;
+	}
+	if (cursor.done || fields_are_empty(cursor))
+		return line_end(cursor.at);
+	part->stop = STOP_SHAPE;
+	return NULL;
+}
+
+/* Replaces a row of every field, the last in its store, by the chosen ones. */
+static void
+choose(const struct plan *plan, struct store *store)
+{
+	struct cell *const all = store->cell + store->count - plan->layout.fields;
+	struct cell *const chosen = store->cell + store->count;
+
+	for (size_t c = 0; c < plan->count; c++)
+		chosen[c] = store->pointers ? cell_copy(&all[plan->field[c]]) : all[plan->field[c]];
+	for (size_t f = 0; store->pointers && f < plan->layout.fields; f++)
+		cell_free(&all[f]);
+	memmove(all, chosen, plan->count * sizeof *all);
+	store->count = store->count - plan->layout.fields + plan->count;
+}
+
+void
+part_split(struct part *part, const struct plan *plan)
+{
+	const size_t bytes = (size_t)(part->span.end - part->span.start);
+	const size_t most = MIN(span_lines(part->span), bytes / plan->layout.fields + 1);
+	struct store store = {0};
+	const char *p = part->span.start;
+
+	RESIZE(store.cell, most * plan->count + plan->layout.fields);
+	for (const char *end; p < part->span.end; p = line_after(end), part->lines++) {
+		struct cell *const row = store.cell + store.count;
+
+		if (!is_digit(*p) && (layout_is_blank(&plan->layout, p) || line_is_comment(p))) {
+			if (!plan->in_block && heading_of(p)) {
+				part->stop = STOP_HEADING;
+				break;
+			}
+			add_aside(&part->table, p, plan->how.comments);
+			end = line_end(p);
+			continue;
+		}
+		if (!(end = take_row(part, plan, p, &store)))
+			break;
+		if (plan->field)
+			choose(plan, &store);
+		table_add_row(&part->table, row);
+	}
+	part->span.start = p;
+	table_add_store(&part->table, store);
+}

@@ -1,0 +1,142 @@
+#include "table/table.h"
+
+#include <math.h>
+
+#include "base/memory.h"
+
+struct cell
+cell_of(const char *text, size_t length, enum cell_kind kind)
+{
+	struct cell cell = {.length = (uint8_t)length, .kind = (uint8_t)kind};
+
+	if (length <= CELL_ROOM) {
+		memcpy(cell.bytes, text, length);
+		return cell;
+	}
+	char *const string = string_of(text, length);
+	memcpy(cell.bytes, &string, sizeof string);
+	cell.length = UINT8_MAX;
+	cell.kind = (uint8_t)MAX(kind, CELL_NUMBER);
+	return cell;
+}
+
+struct cell
+cell_of_number(double value, struct digits digits)
+{
+	char text[NUMBER_ROOM];
+
+	return cell_of(text, (size_t)(number_print(text, value, digits) - text), CELL_PLAIN);
+}
+
+struct field
+cell_field(const struct cell *cell)
+{
+	const char *string;
+
+	if (cell->length != UINT8_MAX)
+		return (struct field){cell->bytes, cell->length, 0};
+	memcpy(&string, cell->bytes, sizeof string);
+	return (struct field){string, strlen(string), 0};
+}
+
+struct cell
+cell_copy(const struct cell *cell)
+{
+	const struct field field = cell_field(cell);
+
+	return cell_of(field.text, field.length, cell->kind);
+}
+
+void
+cell_free(struct cell *cell)
+{
+	if (cell->length == UINT8_MAX)
+		free((char *)cell_field(cell).text);
+}
+
+double
+cell_value(const struct cell *cell)
+{
+	double value = NAN;
+
+	if (cell->kind <= CELL_NUMBER)
+		field_kind(cell_field(cell), 0, &value);
+	return value;
+}
+
+void
+table_add_row(struct table *table, struct cell *row)
+{
+	RESERVE(table->row, table->row_room, table->rows + 1);
+	table->row[table->rows++] = row;
+}
+
+void
+table_add_aside(struct table *table, char *text)
+{
+	RESERVE(table->aside, table->aside_room, table->asides + 1);
+	table->aside[table->asides++] = (struct aside){table->rows, text};
+}
+
+void
+table_add_store(struct table *table, struct store store)
+{
+	RESERVE(table->store, table->store_room, table->stores + 1);
+	table->store[table->stores++] = store;
+}
+
+void
+table_append(struct table *table, struct table *part)
+{
+	for (size_t a = 0; a < part->asides; a++) {
+		table_add_aside(table, part->aside[a].text);
+		table->aside[table->asides - 1].row += part->aside[a].row;
+	}
+	for (size_t i = 0; i < part->rows; i++)
+		table_add_row(table, part->row[i]);
+	for (size_t s = 0; s < part->stores; s++)
+		table_add_store(table, part->store[s]);
+	part->asides = part->stores = 0;
+	table_free(part);
+}
+
+void
+table_transpose(struct table *table)
+{
+	bool labelled = table->rows > 0;
+	size_t kept = 0;
+
+	for (size_t i = table->headed; labelled && i < table->rows; i++)
+		labelled = table->row[i][0].kind == CELL_WORD;
+	table->row_names = table->headed;
+	table->headed = labelled;
+	table->transposed = true;
+
+	/* What stood between the rows has no place between columns. */
+	for (size_t a = 0; a < table->asides; a++) {
+		const struct aside aside = table->aside[a];
+
+		if (aside.row && aside.row < table->rows)
+			free(aside.text);
+		else
+			table->aside[kept++] =
+			    (struct aside){aside.row ? table->columns : 0, aside.text};
+	}
+	table->asides = kept;
+}
+
+void
+table_free(struct table *table)
+{
+	for (size_t s = 0; s < table->stores; s++) {
+		for (size_t i = 0; table->store[s].pointers && i < table->store[s].count; i++)
+			cell_free(&table->store[s].cell[i]);
+		free(table->store[s].cell);
+	}
+	for (size_t a = 0; a < table->asides; a++)
+		free(table->aside[a].text);
+	free(table->row);
+	free(table->aside);
+	free(table->store);
+	*table = (struct table){0};
+}

@@ -1,0 +1,94 @@
+#include "text/survey.h"
+
+#include <math.h>
+
+/* The rows that vote on what a column holds; while one has no vote, the bytes to search. */
+enum { VOTERS = 100, SEARCH = 256 << 10 };
+
+struct votes {
+	uint32_t of[FIELD_WORD + 1]; /* empty fields do not count as missing */
+	uint32_t fractions;
+};
+
+static uint32_t
+votes_cast(const struct votes *votes)
+{
+	return votes->of[FIELD_NUMBER] + votes->of[FIELD_TRUTH] + votes->of[FIELD_STAMP] +
+	       votes->of[FIELD_WORD];
+}
+
+/* Returns how many fields still have no vote. */
+static size_t
+vote(struct votes *votes, const struct layout *layout, const char *line)
+{
+	struct cursor cursor = cursor_at(line, layout->separator);
+	size_t f = 0, silent = 0;
+	double value;
+
+	for (struct field field; f < layout->fields && field_next(&cursor, &field); f++) {
+		enum kind kind = field_kind(field, 0, &value);
+
+		/* Better refused than left out; but 10.0.0.1 and 192.168.100.200 are addresses. */
+		if (kind > FIELD_TRUTH && is_grouped(field) && field.length < 15)
+			kind = FIELD_NUMBER;
+		votes[f].of[kind] += field.length > 0;
+		votes[f].fractions += kind == FIELD_NUMBER && value != floor(value);
+		silent += !votes_cast(&votes[f]);
+	}
+	return silent;
+}
+
+/* Whole numbers among many words are symbols too, as in the brackets 0, 1-5 and 6+. */
+static enum content
+verdict(const struct votes *votes, bool alone)
+{
+	const uint32_t words = votes->of[FIELD_WORD] + (alone ? votes->of[FIELD_TRUTH] : 0);
+	const uint32_t others = words + votes->of[FIELD_STAMP], cast = votes_cast(votes);
+
+	if (!cast)
+		return votes->of[FIELD_MISSING] ? NUMBERS : NOTHING;
+	if (2 * others > cast)
+		return words > votes->of[FIELD_STAMP] ? TEXT : DATES;
+	return alone && !votes->fractions && words > 1 && 5 * words >= cast ? TEXT : NUMBERS;
+}
+
+enum content *
+survey(const struct layout *layout, struct input *input, bool live, bool alone)
+{
+	struct votes *votes = NEW(struct votes, layout->fields);
+	enum content *content = NEW(enum content, layout->fields);
+	size_t rows = 0, silent = 0;
+
+	for (size_t at = layout->first;
+	     at - layout->first < SEARCH && (rows < VOTERS || silent) && input_has(input, at);
+	     at = input_after(input, at)) {
+		if (layout_is_blank(layout, input->text + at) || line_is_comment(input->text + at))
+			continue;
+		silent = vote(votes, layout, input->text + at);
+		rows++;
+		if (live)
+			break;
+	}
+	for (size_t f = 0; f < layout->fields; f++) {
+		content[f] = verdict(&votes[f], alone);
+		if (content[f] == NOTHING && layout->name && *layout->name[f])
+			content[f] = NUMBERS;
+	}
+	if (layout->row_names)
+		content[0] = ROW_NAMES;
+	free(votes);
+	return content;
+}
+
+void
+survey_trim(struct layout *layout, struct input *input)
+{
+	if (layout->name ||
+	    shape_with(input->text + layout->first, layout->separator, layout->fields).filled ==
+	        layout->fields)
+		return;
+	enum content *content = survey(layout, input, false, false);
+	while (layout->fields > 1 && content[layout->fields - 1] == NOTHING)
+		layout->fields--;
+	free(content);
+}
