@@ -167,7 +167,7 @@ main(int argc, char *argv[])
 	struct table table = {0};
 
 	while (next_table(loader, &table, &request)) {
-		table_print(&table, request.form);
+		table_write(&table, request.form);
 		table_free(&table);
 	}
 	table_free(&table);

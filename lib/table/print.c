@@ -281,16 +281,8 @@ add_head(struct text *text, struct page *page)
 	add(text, !latex ? "|\n" : headed ? "\\hline\n" : "");
 }
 
-static void
-write_text(struct text *text)
-{
-	if (text->length)
-		fwrite(text->bytes, 1, text->length, stdout);
-	text->length = 0;
-}
-
 void
-table_print(const struct table *table, enum form form)
+table_write(const struct table *table, enum form form)
 {
 	static bool after_markup; /* a table would run on into the one before it */
 	const size_t width = table_width(table), height = table->rows ? table_height(table) : 0;
@@ -306,12 +298,12 @@ table_print(const struct table *table, enum form form)
 		add_head(&text, &page);
 		after_markup = true;
 	}
-	write_text(&text);
+	output_text(&text);
 	output_items((height - page.first) * page.stretches, MIN(width, STRETCH), add_stretches,
 	             &page);
 	add_asides(&text, &page, first_aside(table, height), height);
 	add(&text, markup && form == FORM_LATEX ? "\\end{tabular}\n" : "");
-	write_text(&text);
+	output_text(&text);
 	free(text.bytes);
 	free(page.column);
 }

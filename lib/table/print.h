@@ -6,4 +6,4 @@
 /* The first three need no widths, so a table may be printed in stretches. */
 enum form { FORM_PLAIN, FORM_CSV, FORM_TSV, FORM_MARKDOWN, FORM_LATEX, FORM_HEAT, FORM_ALIGNED };
 
-void table_print(const struct table *table, enum form form);
+void table_write(const struct table *table, enum form form);
