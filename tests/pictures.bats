@@ -123,6 +123,14 @@ awkward_names() {
 		awk -F '[ ,]' '/polygon.*colour\(1\)/ { print $5 }' | near .003 '.698 / .302'
 }
 
+@test "under the paper's rule the regions follow equation 1" {
+	# After neuron 0, -x = -(1 - x) + 0.4 at x = 0.3.
+	printf '# W\n0\n1\n\n\n# M\n0 .4\n.4 0\n' >start
+	lines_of '0 / 1' | thsom-train -q --rule paper --raw -g 2 --from start --snapshots 0 |
+		thsom-extract -p voronoi | awk -F '[ ,]' '/polygon.*colour\(1\)/ { print $5 }' |
+		near .003 '.3 / .7'
+}
+
 @test "voronoi stays small with many states, and --source chooses its panels" {
 	thsom-extract -p voronoi "$CHAINS/cloud64.mc" >script 2>notice
 	grep '9 most visited of 64' notice

@@ -64,8 +64,8 @@ measure(struct pairing *p)
 static void
 assign(const double *cost, size_t n, size_t *from)
 {
-	double *row_price = NEW(double, n), *price = NEW(double, n + 1),
-	       *slack = NEW(double, n + 1);
+	double *row_price = NEW(double, n),
+	                        *price = NEW(double, n + 1), *slack = NEW(double, n + 1);
 	size_t *owner = NEW(size_t, n + 1), *before = NEW(size_t, n);
 	bool *reached = NEW(bool, n + 1);
 
@@ -250,8 +250,8 @@ static size_t *
 by_vectors(const struct model *model, const struct model *reference)
 {
 	const size_t n = model->n;
-	struct pairing p = {model,        reference,        n, NEW(size_t, n), NEW(size_t, n),
-	                    NEW(bool, n), NEW(double, n *n)};
+	struct pairing p = {
+	    model, reference, n, NEW(size_t, n), NEW(size_t, n), NEW(bool, n), NEW(double, n *n)};
 
 	measure(&p);
 	assign(p.cost, n, p.from);

@@ -73,7 +73,7 @@ canvas_open(const struct model *model, struct view view, size_t panels, const ch
 	if (across > 2)
 		puts("set margins 0.5, 0.5, 0.2, 1.2\nset title offset 0, -0.8");
 	else
-		puts("set title offset 0, -0.6");
+		puts("set bmargin 2.6; set tmargin 1.5\nset title offset 0, -0.6");
 	printf("set multiplot layout %zu,%zu\n", (panels + across - 1) / across, across);
 	return c;
 }

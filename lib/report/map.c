@@ -50,8 +50,9 @@ draw_arrows(struct graph *graph, const double *weight)
 	free(order);
 }
 
+/* The arrows stop short of the crosses, which in a trained map lie on the circles. */
 static void
-draw_inputs(const struct canvas *canvas, const struct model *m)
+draw_inputs(const struct canvas *canvas, const struct model *m, double gap)
 {
 	pair before = {NAN, NAN};
 
@@ -62,10 +63,12 @@ draw_inputs(const struct canvas *canvas, const struct model *m)
 			canvas_point(canvas, "set label '' at ", here);
 			puts(" front point pt 2 ps 0.7 lc " INPUT_COLOUR);
 		}
-		if (length_of(here - before) > 0.05) {
-			canvas_point(canvas, "set arrow from ", before);
-			canvas_point(canvas, " to ", here);
-			puts(" front size graph 0.03,20 fixed dt 2 lw 0.7 lc " INPUT_COLOUR);
+		if (length_of(here - before) > 3 * gap) {
+			const pair short_by = (here - before) * (gap / length_of(here - before));
+
+			canvas_point(canvas, "set arrow from ", before + short_by);
+			canvas_point(canvas, " to ", here - short_by);
+			puts(" front size graph 0.04,20 fixed dt 2 lc " INPUT_COLOUR);
 		}
 		before = here;
 	}
@@ -88,9 +91,9 @@ print_map(const struct report *report)
 		else
 			printf("set title 'after %.0f row%s' font ',10'\n", rows, plural(rows));
 		draw_arrows(&graph, weight);
+		draw_inputs(&canvas, m, graph.radius);
 		for (size_t i = 0; i < m->n; i++)
 			graph_circle(&graph, i, weight[i * m->n + i]);
-		draw_inputs(&canvas, m);
 		canvas_end_panel();
 		free(weight);
 		free(graph.node);

@@ -248,7 +248,7 @@ print_voronoi(const struct report *report)
 	const size_t side =
 	    bands ? 1000 : MAX((m->n > CROWD ? 400 : 1000) / (canvas.across + 1), 50);
 	struct contest c = {&canvas, m, NEW(struct neuron, m->n), side, NEW(size_t, side * side),
-	                    NULL};
+	                                                                    NULL};
 
 	for (size_t i = 0; i < m->n; i++)
 		c.neuron[i] = (m->rule == RULE_PAPER ? paper_neuron : gaussian_neuron)(&view, m, i);
