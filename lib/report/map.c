@@ -68,7 +68,7 @@ draw_inputs(const struct canvas *canvas, const struct model *m, double gap)
 
 			canvas_point(canvas, "set arrow from ", before + short_by);
 			canvas_point(canvas, " to ", here - short_by);
-			puts(" front size graph 0.04,20 fixed dt 2 lc " INPUT_COLOUR);
+			puts(" front size graph 0.035,20 fixed noborder dt 2 lc " INPUT_COLOUR);
 		}
 		before = here;
 	}
