@@ -40,6 +40,7 @@ block() {
 @test "a wrong row is named by line and sum" {
 	bad 'chain:2: this row of A sums to 0.7, not 1' '0.6 0.4 / 0.2 0.5'
 	bad 'chain:6: this row of A sums to 0, not 1' '# title / # A / 1 0 / / # stuck here / 0 0'
+	bad 'sums to 1.4, not 1; its columns do, so try matfmt -t' '.9 .5 / .1 .5'
 	bad 'chain:5: I sums to 2, not 1' "$A / # I / 1 1"
 }
 

@@ -13,6 +13,21 @@
 #define ASYMMETRY 1e-3      /* that rounding may leave, as a correlation */
 #define WIDEST 1e150        /* the noise whose square is still a number */
 
+/* Whether a square matrix is written the other way, with a column for the state left. */
+static bool
+columns_sum_to_one(const struct matrix *m)
+{
+	for (size_t k = 0; k < m->columns; k++) {
+		double sum = 0;
+
+		for (size_t i = 0; i < m->rows; i++)
+			sum += m->x[i * m->columns + k];
+		if (fabs(sum - 1) > SLACK)
+			return false;
+	}
+	return true;
+}
+
 /* Takes rows of n probabilities, and rescales each. */
 static void
 take_distributions(double *to, struct matrix *from, size_t rows, size_t n)
@@ -23,8 +38,11 @@ take_distributions(double *to, struct matrix *from, size_t rows, size_t n)
 		const double sum = normalise(to + i * n, n);
 
 		if (fabs(sum - 1) > SLACK)
-			fail("%s:%zu: %s%s sums to %g, not 1", from->block->file, from->line[i],
-			     rows > 1 ? "this row of " : "", from->block->name, sum);
+			fail("%s:%zu: %s%s sums to %g, not 1%s", from->block->file, from->line[i],
+			     rows > 1 ? "this row of " : "", from->block->name, sum,
+			     rows > 1 && columns_sum_to_one(from)
+			         ? "; its columns do, so try matfmt -t"
+			         : "");
 	}
 	matrix_free(from);
 }
