@@ -5,9 +5,9 @@ SHELL = bash
 THRESHOLD = 9
 
 # For a live recording, replace this by `tail -f FILE`: each row is answered as it arrives.
-# Here row 300 is a spike in pressure, and at row 601 the pump jumps from idling to running.
-SOURCE = { mcgen -n 590 -s 2 pump.mc; mcgen -n 10 --start 0 -s 3 pump.mc; \
-	mcgen -n 400 --start 2 -s 4 pump.mc; } | awk 'NR == 300 { $$1 += 2 } 1'
+# Here row 300 is a spike in pressure, and from row 800 the pump starts without priming.
+SOURCE = mcgen -n 1000 -s 2 --with-state pump.mc | \
+	awk 'NR == 300 { $$2 += 2 } NR < 800 || $$1 != 1 { print $$2, $$3 }'
 
 watch: model
 	@$(SOURCE) | thsom-predict -d 1 -p surprise,input $< | \

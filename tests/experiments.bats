@@ -1,0 +1,60 @@
+#!/usr/bin/env bats
+# The worked experiments and the accuracy trial run, and show what they claim to.
+load helpers
+
+# twice NAME MAKE-ARGUMENT... runs two copies of an experiment, one of them with `make -j`.
+# They must leave the same bytes.  What was printed is in one/printed.
+twice() {
+	unset MAKEFLAGS MAKELEVEL
+	cp -R "$BATS_TEST_DIRNAME/../man/examples/$1" one
+	cp -R one two
+	make -s -C one "${@:2}" >one/printed
+	make -s -C two -j 4 "${@:2}" >two/printed
+	cat one/printed
+	diff -r one two
+}
+
+@test "the paper's experiment finds the four states in 95 of 100 runs, with a median error near 0.12" {
+	twice paper
+	awk '/^all four/ { print ($6 >= 95) }' one/printed | near 0 1
+	sed -n 's/.*median \([0-9.]*\).*/\1/p' one/printed | near 0.03 0.12
+	grep -q plot one/figure2.gp
+	grep -q plot one/figure3.gp
+}
+
+@test "the sweep shows the default rule's error falling with length" {
+	twice sweep LENGTHS='200 20000' NOISES=0.1 SEEDS='1 2 3'
+	awk '$1 == "default" { e[$2] = $4 } END { print (e[20000] < 0.03 && e[200] > e[20000]) }' one/printed | near 0 1
+}
+
+@test "the recognition experiment tells sources apart by order alone" {
+	twice recognition
+	awk 'NR > 1 { print $NR }' one/printed | near 10 '100 / 100 / 100'
+}
+
+@test "the watch for surprises reports the spike and the missed step, and nothing before" {
+	twice surprises
+	[ "$(awk '{ print ($2 + 0 < 800 ? $2 : "later") }' one/printed | uniq | xargs)" = '300: later' ]
+}
+
+@test "training on shards with make -j gives the chain back" {
+	twice shards
+	matfmt -b A one/printed | matfmt --diff <(matfmt -b A one/source.mc) --tol 0.01
+}
+
+@test "GNU parallel gives the same model as make -j" {
+	needs parallel
+	HOME=$PWD twice shards all with-parallel
+	cmp one/round2.model one/parallel2.model
+}
+
+@test "known chains come back, told the count and unaided" {
+	run -0 "$BATS_TEST_DIRNAME/accuracy" -s 1 "$CHAINS"/{paper,skewed,aliased,rare,units}.mc
+	[ "${lines[-1]}" = '10 of 10 runs within 0.02' ]
+}
+
+@test "the accuracy trial fails a chain that cannot be learnt" {
+	lines_of '# Trial size: 2000 rows. / # S / 0 0 / # A / .9 .1 / .5 .5 / # noise / 1' >hidden.mc
+	run -1 "$BATS_TEST_DIRNAME/accuracy" -s 1 hidden.mc
+	[ "${lines[-1]}" = '0 of 2 runs within 0.02' ]
+}
