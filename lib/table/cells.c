@@ -83,7 +83,7 @@ take_field(struct part *part, const struct plan *plan, struct cursor *cursor, st
 }
 
 /* The same for a plain number, quickly.  Returns its end, or NULL if it is anything else. */
-static inline const char *
+static inline __attribute__((always_inline)) const char *
 take_plain(const char *p, const struct plan *plan, struct cell *cell)
 {
 	char text[NUMBER_ROOM];

@@ -13,20 +13,20 @@ struct loader {
 	struct loading how;
 
 	/* A block is cut out of its file, so that no look ahead can run into the next. */
-	struct input file, block, *input;
+	struct window file, block, *input;
 	const char *heading; /* of that block */
 	bool settled;
 	struct plan plan;
 
 	size_t columns; /* of the present table; 0 before its first row */
 	size_t gap;     /* blank lines since its last row */
-	struct part part[INPUT_PIECES];
+	struct part part[WINDOW_PIECES];
 };
 
 static void
-pass_line(struct input *input)
+pass_line(struct window *input)
 {
-	input_pass(input, input_after(input, 0), 1);
+	window_pass(input, window_after(input, 0), 1);
 }
 
 static void
@@ -56,16 +56,16 @@ holds_amounts(const char *heading)
 static void
 enter_block(struct loader *loader)
 {
-	struct input *const file = &loader->file;
-	size_t end = input_after(file, 0);
+	struct window *const file = &loader->file;
+	size_t end = window_after(file, 0);
 
 	loader->heading = heading_of(file->text);
-	while (input_has(file, end) && !heading_of(file->text + end))
-		end = input_after(file, end);
+	while (window_has(file, end) && !heading_of(file->text + end))
+		end = window_after(file, end);
 	const bool wanted = !loader->how.block || !strcmp(loader->heading, loader->how.block);
-	loader->block = input_of_text(file->name, file->line, file->text, wanted ? end : 0);
+	loader->block = window_of_text(file->name, file->line, file->text, wanted ? end : 0);
 	loader->input = &loader->block;
-	input_pass(file, end, input_line(file, end) - file->line);
+	window_pass(file, end, window_line(file, end) - file->line);
 }
 
 /* Leaves a block or a file that is used up; false after the last. */
@@ -74,11 +74,11 @@ move_on(struct loader *loader)
 {
 	unsettle(loader);
 	if (loader->input == &loader->block) {
-		input_close(&loader->block);
+		window_close(&loader->block);
 		loader->input = &loader->file;
 		return true;
 	}
-	input_close(&loader->file);
+	window_close(&loader->file);
 	if (!loader->paths_left)
 		return false;
 	loader->paths_left--;
@@ -87,11 +87,11 @@ move_on(struct loader *loader)
 		const struct block block = block_find(*loader->paths++, loader->how.block);
 
 		loader->file =
-		    input_of_text(block.file, block.line, block.text.bytes, block.text.length);
+		    window_of_text(block.file, block.line, block.text.bytes, block.text.length);
 		loader->heading = loader->how.block;
 		free(block.text.bytes);
 	} else {
-		loader->file = input_open(*loader->paths++);
+		loader->file = window_open(*loader->paths++);
 	}
 	return true;
 }
@@ -117,25 +117,25 @@ take_opening(struct loader *loader, struct table *table)
 {
 	const struct plan *const plan = &loader->plan;
 	const struct layout *const layout = &plan->layout;
-	struct input *const input = loader->input;
+	struct window *const input = loader->input;
 	const bool fresh = !loader->columns;
 
 	if (!fresh && plan->count != loader->columns)
-		INPUT_SAY(fail, input, layout->first,
-		          "found %zu column%s, but the first file has %zu", plan->count,
-		          plural((double)plan->count), loader->columns);
+		WINDOW_SAY(fail, input, layout->first,
+		           "found %zu column%s, but the first file has %zu", plan->count,
+		           plural((double)plan->count), loader->columns);
 	if (!fresh && !loader->gap)
 		table_add_aside(table, NULL);
 	if (fresh && layout->name && layout->header == NOWHERE && plan->how.named)
 		add_header(table, plan);
-	for (size_t at = 0; at < layout->first; at = input_after(input, at))
+	for (size_t at = 0; at < layout->first; at = window_after(input, at))
 		if (at == layout->header && fresh)
 			add_header(table, plan);
 		else if (at != layout->header && (layout->top == layout->first ||
 		                                  !is_line_end(*skip_blanks(input->text + at))))
 			add_aside(table, input->text + at, plan->how.comments);
 	if (plan->how.comments || layout->top == layout->first)
-		input_pass(input, layout->first, input_line(input, layout->first) - input->line);
+		window_pass(input, layout->first, window_line(input, layout->first) - input->line);
 	else
 		layout_enter(layout, input);
 	loader->columns = plan->count;
@@ -145,7 +145,7 @@ static void
 settle(struct loader *loader, struct table *table)
 {
 	struct plan *const plan = &loader->plan;
-	struct input *const input = loader->input;
+	struct window *const input = loader->input;
 	char *const listed = list_first_name(loader->how.list);
 	const struct expecting expecting = {
 	    .name = listed, .live = loader->how.live, .most = MAX_LINE};
@@ -154,7 +154,7 @@ settle(struct loader *loader, struct table *table)
 	plan->how.comments |= plan->in_block && !plan->how.named;
 	loader->settled = layout_settle(&plan->layout, input, &expecting);
 	free(listed);
-	while (!loader->settled && input_has(input, 0)) {
+	while (!loader->settled && window_has(input, 0)) {
 		add_aside(table, input->text, plan->how.comments);
 		pass_line(input);
 	}
@@ -179,10 +179,10 @@ settle(struct loader *loader, struct table *table)
 static bool
 reach_heading(struct loader *loader, struct table *table)
 {
-	struct input *const file = &loader->file;
+	struct window *const file = &loader->file;
 	size_t at = 0;
 
-	for (; input_has(file, at) && !heading_of(file->text + at); at = input_after(file, at))
+	for (; window_has(file, at) && !heading_of(file->text + at); at = window_after(file, at))
 		if (!is_line_end(*skip_blanks(file->text + at)) &&
 		    !line_is_comment(file->text + at))
 			return false;
@@ -233,10 +233,10 @@ count_gap(struct loader *loader, const struct table *table)
 static bool
 take_lines(struct loader *loader, struct table *table)
 {
-	struct input *const input = loader->input;
-	struct span spans[INPUT_PIECES];
+	struct window *const input = loader->input;
+	struct span spans[WINDOW_PIECES];
 	const size_t count =
-	    input_spans(input, spans, loader->columns && loader->part->stop ? 1 : INPUT_PIECES);
+	    window_spans(input, spans, loader->columns && loader->part->stop ? 1 : WINDOW_PIECES);
 	bool stopped = false;
 
 	for (size_t i = 0; i < count; i++)
@@ -246,7 +246,7 @@ take_lines(struct loader *loader, struct table *table)
 		if (!stopped) {
 			count_gap(loader, &part->table);
 			table_append(table, &part->table);
-			input_pass(input, (size_t)(part->span.start - input->text), part->lines);
+			window_pass(input, (size_t)(part->span.start - input->text), part->lines);
 		}
 		stopped |= part->stop != STOP_NONE;
 		table_free(&part->table);
@@ -261,7 +261,7 @@ loader_next(struct loader *loader, struct table *table)
 		bool ended = false;
 
 		table->columns = loader->columns;
-		if (!input_has(loader->input, 0)) {
+		if (!window_has(loader->input, 0)) {
 			ended = loader->input == &loader->block;
 			if (!move_on(loader))
 				return table->rows || table->asides;
@@ -304,7 +304,7 @@ void
 loader_close(struct loader *loader)
 {
 	unsettle(loader);
-	input_close(&loader->block);
-	input_close(&loader->file);
+	window_close(&loader->block);
+	window_close(&loader->file);
 	free(loader);
 }

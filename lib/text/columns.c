@@ -72,7 +72,8 @@ read_range(const char *item, size_t length, size_t fields, size_t *first, size_t
 }
 
 size_t *
-list_fields(const char *list, const struct layout *layout, const struct input *input, size_t *count)
+list_fields(const char *list, const struct layout *layout, const struct window *input,
+            size_t *count)
 {
 	size_t *fields = NULL, room = 0, length, first, last;
 
@@ -87,9 +88,9 @@ list_fields(const char *list, const struct layout *layout, const struct input *i
 			fail("%s: no column is named \"%.*s\"%s", input->name, (int)length, item,
 			     layout->name ? "" : ": there is no header");
 		if (last >= layout->fields)
-			INPUT_SAY(fail, input, layout->first,
-			          "no column %zu: a row has %zu field%s", last + 1, layout->fields,
-			          plural((double)layout->fields));
+			WINDOW_SAY(fail, input, layout->first,
+			           "no column %zu: a row has %zu field%s", last + 1, layout->fields,
+			           plural((double)layout->fields));
 		RESERVE(fields, room, *count + last - first + 1);
 		while (first <= last)
 			fields[(*count)++] = first++;
@@ -130,7 +131,7 @@ list_left_out(struct choice *choice, const struct layout *layout, const enum con
 }
 
 static void
-choose_freely(struct choice *choice, const struct layout *layout, struct input *input,
+choose_freely(struct choice *choice, const struct layout *layout, struct window *input,
               const struct reading *how)
 {
 	struct columns *columns = &choice->columns;
@@ -147,8 +148,8 @@ choose_freely(struct choice *choice, const struct layout *layout, struct input *
 
 		choice->symbols |= how->symbols && count == 1;
 		if (!count || (count > 1 && how->symbols == SYMBOLS_IF_WORDS))
-			INPUT_SAY(fail, input, layout->first, "no column of numbers%s",
-			          count ? "; to read one as symbols, choose it with -c" : "");
+			WINDOW_SAY(fail, input, layout->first, "no column of numbers%s",
+			           count ? "; to read one as symbols, choose it with -c" : "");
 	}
 	if (!how->list)
 		list_left_out(choice, layout, content);
@@ -157,7 +158,7 @@ choose_freely(struct choice *choice, const struct layout *layout, struct input *
 
 /* A comment may only look like a header, so it is no fault if its names are others. */
 static bool
-match_names(struct columns *columns, const struct layout *layout, const struct input *input,
+match_names(struct columns *columns, const struct layout *layout, const struct window *input,
             const struct columns *like, const char *owner)
 {
 	for (size_t c = 0; c < like->count; c++) {
@@ -168,16 +169,16 @@ match_names(struct columns *columns, const struct layout *layout, const struct i
 		if (columns->field[c] != NOWHERE)
 			continue;
 		if (layout->header != NOWHERE)
-			INPUT_SAY(fail, input, layout->header,
-			          "no column is named \"%s\", as in %s; choose %s with -c", name,
-			          owner, like->count > 1 ? "the columns" : "one");
+			WINDOW_SAY(fail, input, layout->header,
+			           "no column is named \"%s\", as in %s; choose %s with -c", name,
+			           owner, like->count > 1 ? "the columns" : "one");
 		return false;
 	}
 	return true;
 }
 
 static void
-choose_alike(struct choice *choice, struct layout *layout, struct input *input,
+choose_alike(struct choice *choice, struct layout *layout, struct window *input,
              const struct columns *like, const char *owner)
 {
 	struct columns *columns = &choice->columns;
@@ -203,16 +204,17 @@ choose_alike(struct choice *choice, struct layout *layout, struct input *input,
 	    (!like->fields && !choice->symbols && take(columns, content, values) == like->count);
 	free(content);
 	if (!found && like->fields > like->count)
-		INPUT_SAY(fail, input, layout->first,
-		          "found %zu field%s, but %s has %zu, of which it uses %zu", layout->fields,
-		          plural((double)layout->fields), owner, like->fields, like->count);
+		WINDOW_SAY(fail, input, layout->first,
+		           "found %zu field%s, but %s has %zu, of which it uses %zu",
+		           layout->fields, plural((double)layout->fields), owner, like->fields,
+		           like->count);
 	if (!found)
-		INPUT_SAY(fail, input, layout->first, "found %zu column%s, but %s has %zu",
-		          columns->count, plural((double)columns->count), owner, like->count);
+		WINDOW_SAY(fail, input, layout->first, "found %zu column%s, but %s has %zu",
+		           columns->count, plural((double)columns->count), owner, like->count);
 }
 
 static void
-check_choice(const struct choice *choice, const struct layout *layout, const struct input *input,
+check_choice(const struct choice *choice, const struct layout *layout, const struct window *input,
              const struct columns *like, const char *owner)
 {
 	const size_t count = choice->columns.count;
@@ -221,15 +223,15 @@ check_choice(const struct choice *choice, const struct layout *layout, const str
 		fail("%s: -c gives %zu column%s, but %s has %zu", input->name, count,
 		     plural((double)count), owner, like->count);
 	if (choice->symbols && count > 1)
-		INPUT_SAY(fail, input, layout->first,
-		          "symbols are one column, not %zu: choose it with -c", count);
+		WINDOW_SAY(fail, input, layout->first,
+		           "symbols are one column, not %zu: choose it with -c", count);
 	if (count > MAX_COLUMNS)
-		INPUT_SAY(fail, input, layout->first, "%zu columns, but the limit is %d", count,
-		          MAX_COLUMNS);
+		WINDOW_SAY(fail, input, layout->first, "%zu columns, but the limit is %d", count,
+		           MAX_COLUMNS);
 }
 
 struct choice
-columns_choose(struct layout *layout, struct input *input, const struct reading *how,
+columns_choose(struct layout *layout, struct window *input, const struct reading *how,
                const char *owner)
 {
 	struct choice choice = {.symbols = how->like && how->symbols};

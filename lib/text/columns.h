@@ -7,7 +7,7 @@
 char *list_first_name(const char *list);
 
 /* The fields that a -c list names, in its order. */
-size_t *list_fields(const char *list, const struct layout *layout, const struct input *input,
+size_t *list_fields(const char *list, const struct layout *layout, const struct window *input,
                     size_t *count);
 
 struct choice {
@@ -17,5 +17,5 @@ struct choice {
 };
 
 /* Chooses as `how` asks.  It may correct the layout, where the choice throws light on that. */
-struct choice columns_choose(struct layout *layout, struct input *input, const struct reading *how,
+struct choice columns_choose(struct layout *layout, struct window *input, const struct reading *how,
                              const char *owner);

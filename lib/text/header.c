@@ -24,10 +24,10 @@ is_count(struct field field)
 
 /* A line one field short is a header above row names, or else a title that happens to fit. */
 static bool
-has_row_names(const struct layout *layout, struct input *input)
+has_row_names(const struct layout *layout, struct window *input)
 {
 	const struct field name = first_field(input->text + layout->first, layout->separator);
-	const size_t next = input_after(input, layout->first);
+	const size_t next = window_after(input, layout->first);
 	double value, following;
 
 	if (field_kind(name, 0, &value) != FIELD_NUMBER || name.quote)
@@ -37,7 +37,7 @@ has_row_names(const struct layout *layout, struct input *input)
 		return false;
 	if (layout->separator != ' ' && layout->fields > 2)
 		return true;
-	return input_has(input, next) &&
+	return window_has(input, next) &&
 	       field_kind(first_field(input->text + next, layout->separator), 0, &following) ==
 	           FIELD_NUMBER &&
 	       following == value + 1;
@@ -60,7 +60,7 @@ take_names(struct layout *layout, const char *line, char separator, size_t count
 
 /* Splits a line as the rows are split, unless its own separator gives the better count. */
 static struct shape
-as_header(const struct layout *layout, const struct input *input, const struct shape *own)
+as_header(const struct layout *layout, const struct window *input, const struct shape *own)
 {
 	struct shape shape =
 	    shape_with(input->text + own->at, layout->separator, layout->fields + 1);
@@ -77,7 +77,7 @@ has_every_name(const struct shape *header, const struct shape *row)
 
 /* "x" above "1,5" is what a spreadsheet makes of one column with decimal commas. */
 static bool
-is_split_number(const struct input *input, const struct shape *header, const struct shape *row)
+is_split_number(const struct window *input, const struct shape *header, const struct shape *row)
 {
 	const struct shape whole = shape_with(input->text + row->at, ' ', 1);
 
@@ -86,8 +86,8 @@ is_split_number(const struct input *input, const struct shape *header, const str
 }
 
 static bool
-try_header(struct layout *layout, struct input *input, struct shape header, const struct shape *row,
-           bool known)
+try_header(struct layout *layout, struct window *input, struct shape header,
+           const struct shape *row, bool known)
 {
 	if (is_split_number(input, &header, row)) {
 		layout->separator = ' ';
@@ -124,9 +124,9 @@ is_numbering(const char *line, char separator)
 
 /* GROMACS names the first column by the x axis, and the others by their legends. */
 static void
-take_legends(struct layout *layout, const struct input *input)
+take_legends(struct layout *layout, const struct window *input)
 {
-	for (size_t at = 0; at < layout->first; at = input_after(input, at)) {
+	for (size_t at = 0; at < layout->first; at = window_after(input, at)) {
 		struct cursor cursor = cursor_at(input->text + at, ' ');
 		struct field word[4];
 		size_t count = 0;
@@ -148,11 +148,11 @@ take_legends(struct layout *layout, const struct input *input)
 
 /* PLUMED's "#! FIELDS", or the last comment, if it has a word for each field. */
 static void
-take_comment(struct layout *layout, const struct input *input)
+take_comment(struct layout *layout, const struct window *input)
 {
 	const char *names = NULL;
 
-	for (size_t at = 0; at < layout->first; at = input_after(input, at)) {
+	for (size_t at = 0; at < layout->first; at = window_after(input, at)) {
 		const char *const line = skip_blanks(input->text + at);
 
 		if (!strncmp(line, "#! FIELDS ", 10)) {
@@ -172,22 +172,22 @@ take_comment(struct layout *layout, const struct input *input)
 }
 
 void
-header_find(struct layout *layout, struct input *input, const struct shape *above, size_t count,
+header_find(struct layout *layout, struct window *input, const struct shape *above, size_t count,
             const struct shape *row, bool known)
 {
 	if (!count && is_numbering(input->text + layout->first, layout->separator) &&
-	    input_has(input, input_after(input, layout->first))) {
+	    window_has(input, window_after(input, layout->first))) {
 		layout->header = layout->first;
 		take_names(layout, input->text + layout->header, layout->separator, layout->fields);
-		layout->first = input_after(input, layout->first);
+		layout->first = window_after(input, layout->first);
 	}
 	/* The nearest line that fits, but a line of units yields to the one above it. */
 	for (size_t i = count; i-- && !layout->name;) {
 		const struct shape header = as_header(layout, input, &above[i]);
 		const struct shape upper = as_header(layout, input, &above[i ? i - 1 : 0]);
 
-		if (i && input_after(input, upper.at) == header.at && upper.count == header.count &&
-		    !upper.numbers && has_every_name(&upper, row) &&
+		if (i && window_after(input, upper.at) == header.at &&
+		    upper.count == header.count && !upper.numbers && has_every_name(&upper, row) &&
 		    is_units(input->text + header.at, header.separator))
 			continue;
 		if (header.words && (known || header.words > header.numbers))

@@ -104,28 +104,28 @@ typical(const struct opening *opening)
 
 /* Returns the index of the line to go by. */
 static size_t
-gather(struct opening *opening, struct input *input, const struct expecting *expecting)
+gather(struct opening *opening, struct window *input, const struct expecting *expecting)
 {
 	opening->count = 0;
 	opening->named = NOWHERE;
-	for (size_t at = 0; input_has(input, at); at = input_after(input, at)) {
+	for (size_t at = 0; window_has(input, at); at = window_after(input, at)) {
 		const char *const line = input->text + at;
 
-		input_check_text(input, at);
+		window_check_text(input, at);
 		if (is_line_end(*skip_blanks(line)) || line_is_comment(line))
 			continue;
 		struct shape *shape = &opening->line[opening->count++];
 		*shape = shape_of(line, expecting->most);
 		shape->at = at;
 		if (shape->count > expecting->most)
-			INPUT_SAY(fail, input, at, "more than %zu fields; the limit is %d columns",
-			          expecting->most, MAX_COLUMNS);
+			WINDOW_SAY(fail, input, at, "more than %zu fields; the limit is %d columns",
+			           expecting->most, MAX_COLUMNS);
 		if (opening->named == NOWHERE && expecting->name && shape->words &&
 		    holds_name(line, shape->separator, expecting->name))
 			opening->named = opening->count - 1;
 		else if (is_sure(opening, line, expecting))
 			return opening->count - 1;
-		if (opening->count == LOOK || at - opening->line[0].at > INPUT_BLOCK)
+		if (opening->count == LOOK || at - opening->line[0].at > WINDOW_BLOCK)
 			break;
 	}
 	return typical(opening);
@@ -159,7 +159,7 @@ compare_fields(const char *line, const char *row, char separator)
 }
 
 static enum likeness
-likeness(const struct input *input, const struct shape *own, const struct shape *row)
+likeness(const struct window *input, const struct shape *own, const struct shape *row)
 {
 	const char *const line = input->text + own->at;
 	const struct shape shape = shape_with(line, row->separator, row->count + 1);
@@ -186,7 +186,7 @@ likeness(const struct input *input, const struct shape *own, const struct shape 
 
 /* A line that is only partly like a row is a row with a fault, unless a header comes after it. */
 static size_t
-first_row(const struct opening *opening, const struct input *input, size_t row)
+first_row(const struct opening *opening, const struct window *input, size_t row)
 {
 	size_t first = NOWHERE;
 
@@ -201,7 +201,7 @@ first_row(const struct opening *opening, const struct input *input, size_t row)
 }
 
 bool
-layout_settle(struct layout *layout, struct input *input, const struct expecting *expecting)
+layout_settle(struct layout *layout, struct window *input, const struct expecting *expecting)
 {
 	struct opening opening;
 	const size_t row = gather(&opening, input, expecting);
@@ -223,13 +223,13 @@ layout_settle(struct layout *layout, struct input *input, const struct expecting
 }
 
 void
-layout_enter(const struct layout *layout, struct input *input)
+layout_enter(const struct layout *layout, struct window *input)
 {
 	size_t doubtful = NOWHERE, count = 0;
 
 	if (layout->top == layout->first)
 		return;
-	for (size_t at = layout->top; at < layout->first; at = input_after(input, at)) {
+	for (size_t at = layout->top; at < layout->first; at = window_after(input, at)) {
 		const char *const line = input->text + at;
 		const struct shape shape = shape_of(line, MAX_COLUMNS);
 		const bool header = at == layout->header;
@@ -239,7 +239,7 @@ layout_enter(const struct layout *layout, struct input *input)
 		if (line_is_comment(line) || !shape.count)
 			continue;
 		if (header && (shape.numbers || is_digit(*skip_blanks(line))))
-			INPUT_SAY(
+			WINDOW_SAY(
 			    notice, input, at, "took \"%s\" as the header",
 			    field_shown((struct field){line, (size_t)(line_end(line) - line), 0}));
 		if (!header &&
@@ -249,10 +249,10 @@ layout_enter(const struct layout *layout, struct input *input)
 		}
 	}
 	if (count)
-		INPUT_SAY(notice, input, doubtful,
-		          "passed over %zu line%s as title: the rows begin at line %zu", count,
-		          plural((double)count), input_line(input, layout->first));
-	input_pass(input, layout->first, input_line(input, layout->first) - input->line);
+		WINDOW_SAY(notice, input, doubtful,
+		           "passed over %zu line%s as title: the rows begin at line %zu", count,
+		           plural((double)count), window_line(input, layout->first));
+	window_pass(input, layout->first, window_line(input, layout->first) - input->line);
 }
 
 bool
@@ -281,14 +281,14 @@ mark_in(struct field field, char separator)
 }
 
 void
-layout_settle_point(struct layout *layout, struct input *input, struct field number)
+layout_settle_point(struct layout *layout, struct window *input, struct field number)
 {
 	const char *const shown = field_shown(number);
 	const char own = mark_in(number, layout->separator);
 	char mark = own;
 
-	for (size_t at = 0; !mark && at < INPUT_PIECE && input_has(input, at);
-	     at = input_after(input, at)) {
+	for (size_t at = 0; !mark && at < WINDOW_PIECE && window_has(input, at);
+	     at = window_after(input, at)) {
 		struct cursor cursor = cursor_at(input->text + at, layout->separator);
 
 		for (struct field field;
@@ -296,33 +296,33 @@ layout_settle_point(struct layout *layout, struct input *input, struct field num
 			mark = mark_in(field, layout->separator);
 	}
 	if (!own && mark != ',')
-		INPUT_SAY(fail, input, 0,
-		          "the comma in \"%s\" may be a decimal mark or a thousands "
-		          "separator: write a point, or nothing",
-		          shown);
+		WINDOW_SAY(fail, input, 0,
+		           "the comma in \"%s\" may be a decimal mark or a thousands "
+		           "separator: write a point, or nothing",
+		           shown);
 	if (mark == ',' && layout->fields == 1 && layout->separator == ' ')
-		INPUT_SAY(notice, input, 0, "read \"%s\" as one number, with a decimal comma",
-		          shown);
+		WINDOW_SAY(notice, input, 0, "read \"%s\" as one number, with a decimal comma",
+		           shown);
 	layout->point = mark;
 }
 
 void
-layout_refuse_row(const struct layout *layout, const struct input *input, size_t at)
+layout_refuse_row(const struct layout *layout, const struct window *input, size_t at)
 {
 	struct cursor cursor = cursor_at(input->text + at, layout->separator);
 	size_t count = 0;
 
-	input_check_text(input, at);
+	window_check_text(input, at);
 	for (struct field field; field_next(&cursor, &field); count++)
 		if (cursor.unclosed)
-			INPUT_SAY(fail, input, at,
-			          "field %zu: the quote is not closed on this line", count + 1);
-	INPUT_SAY(fail, input, at, "expected %zu field%s, found %zu", layout->fields,
-	          plural((double)layout->fields), count);
+			WINDOW_SAY(fail, input, at,
+			           "field %zu: the quote is not closed on this line", count + 1);
+	WINDOW_SAY(fail, input, at, "expected %zu field%s, found %zu", layout->fields,
+	           plural((double)layout->fields), count);
 }
 
 void
-layout_refuse_number(const struct layout *layout, const struct input *input, size_t at,
+layout_refuse_number(const struct layout *layout, const struct window *input, size_t at,
                      size_t index, struct field field)
 {
 	double value;
@@ -331,17 +331,17 @@ layout_refuse_number(const struct layout *layout, const struct input *input, siz
 	                  isinf(strtod(field.text, NULL));
 	const char *hint = "";
 
-	input_check_text(input, at);
+	window_check_text(input, at);
 	if (isinf(value) || huge)
-		INPUT_SAY(fail, input, at, "field %zu: infinite value: \"%s\"", index + 1,
-		          field_shown(field));
+		WINDOW_SAY(fail, input, at, "field %zu: infinite value: \"%s\"", index + 1,
+		           field_shown(field));
 	if (number)
 		hint = layout->point == ',' ? " (other numbers have a decimal comma)"
 		                            : " (other numbers have a decimal point)";
 	else if (is_grouped(field))
 		hint = " (remove the thousands separators)";
-	INPUT_SAY(fail, input, at, "field %zu: not a number: \"%s\"%s", index + 1,
-	          field_shown(field), hint);
+	WINDOW_SAY(fail, input, at, "field %zu: not a number: \"%s\"%s", index + 1,
+	           field_shown(field), hint);
 }
 
 void

@@ -3,9 +3,9 @@
 
 #include <stdint.h>
 
-#include "text/input.h"
 #include "text/reader.h"
 #include "text/shape.h"
+#include "text/window.h"
 
 #define NOWHERE SIZE_MAX
 
@@ -35,20 +35,21 @@ struct expecting {
  * Looks at the first lines, and passes none.  False if there is no row.  How far it looks depends
  * on the text alone, never on how much has arrived.
  */
-bool layout_settle(struct layout *layout, struct input *input, const struct expecting *expecting);
+bool layout_settle(struct layout *layout, struct window *input, const struct expecting *expecting);
 
 /* Passes the titles and header, with a notice for any line that could have been data. */
-void layout_enter(const struct layout *layout, struct input *input);
+void layout_enter(const struct layout *layout, struct window *input);
 
 /* Whether the line has nothing in it, not even the tabs of an empty row. */
 bool layout_is_blank(const struct layout *layout, const char *line);
 
 /* Settles the decimal mark by a number in the input's first line, or fails if it is in doubt. */
-void layout_settle_point(struct layout *layout, struct input *input, struct field number);
+void layout_settle_point(struct layout *layout, struct window *input, struct field number);
 
 /* Each refuses the line at an offset: for its count of fields, or for a field of it. */
-_Noreturn void layout_refuse_row(const struct layout *layout, const struct input *input, size_t at);
-_Noreturn void layout_refuse_number(const struct layout *layout, const struct input *input,
+_Noreturn void layout_refuse_row(const struct layout *layout, const struct window *input,
+                                 size_t at);
+_Noreturn void layout_refuse_number(const struct layout *layout, const struct window *input,
                                     size_t at, size_t index, struct field field);
 
 void layout_free(struct layout *layout);

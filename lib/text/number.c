@@ -72,9 +72,17 @@ put_whole(char *to, uint64_t value)
 }
 
 /* Writes digits / 10^decimals, whose whole part is `units` unless rounding carried into it. */
-static inline char *
+static inline __attribute__((always_inline)) char *
 put_decimal(char *to, uint64_t digits, uint64_t units, int decimals)
 {
+	if (digits < EIGHT_DIGITS && decimals < 8) {
+		const uint64_t all = eight_digits(digits);
+		const int zeros = __builtin_ctzll(all | UINT64_C(1) << 8 * (7 - decimals)) / 8;
+
+		to = put_last(to, all, 8 - zeros) - decimals;
+		*to = '.';
+		return decimals ? put_last(to + 1, all, decimals) : to;
+	}
 	const uint64_t one = whole_powers_of_ten[MIN(decimals, WHOLE_DIGITS)];
 
 	units += digits - units * one >= one;
@@ -102,7 +110,7 @@ round_widely(double size, int power, uint64_t *digits)
 }
 
 /* Sets *digits to size * 10^power, rounded as printf rounds; false if printf has to do it. */
-static inline bool
+static inline __attribute__((always_inline)) bool
 round_scaled(double size, int power, uint64_t *digits)
 {
 	if (power < 0 || power > EXACT_POWER || !(size * powers_of_ten[power] < 0x1p51))
@@ -151,11 +159,14 @@ least_exponent(double size)
 static inline bool
 round_significant(double size, int significant, uint64_t *digits, int *exponent)
 {
+	/* None of these doubles is below the power that it stands for. */
+	static const double next_power[] = {1e-4, 1e-3, 1e-2, 1e-1, 1,  1e1,
+	                                    1e2,  1e3,  1e4,  1e5,  1e6};
 	const uint64_t limit = whole_powers_of_ten[significant];
 	int first = least_exponent(size);
 
-	if (first >= -1 && first < EXACT_POWER) /* spares the usual numbers a second try */
-		first += size >= powers_of_ten[first + 1];
+	if (first >= -5 && first < 6) /* spares the usual numbers a second try */
+		first += size >= next_power[first + 5];
 	for (; round_scaled(size, significant - 1 - first, digits); first++)
 		if (*digits < limit) {
 			*exponent = first;

@@ -33,7 +33,7 @@ struct reader {
 	struct choice choice; /* of the first file with rows */
 
 	/* Of the present file. */
-	struct input input;
+	struct window input;
 	struct layout layout;
 	size_t *column; /* for each field, its place in a row, or NOWHERE */
 	char *header;   /* its line, which ends a sequence if it comes again */
@@ -45,7 +45,7 @@ struct reader {
 	struct rows rows;
 	uint32_t *blanks, *lines; /* the latter counted from first_line */
 	size_t room, first_line;
-	struct piece piece[INPUT_PIECES];
+	struct piece piece[WINDOW_PIECES];
 };
 
 static enum fault
@@ -187,8 +187,8 @@ parse_piece(void *context, size_t i)
 static size_t
 share_out(struct reader *reader)
 {
-	struct span spans[INPUT_PIECES];
-	const size_t count = input_spans(&reader->input, spans, reader->alone ? 1 : INPUT_PIECES);
+	struct span spans[WINDOW_PIECES];
+	const size_t count = window_spans(&reader->input, spans, reader->alone ? 1 : WINDOW_PIECES);
 	size_t row = 0, line = 0;
 
 	for (size_t i = 0; i < count; i++) {
@@ -247,10 +247,10 @@ resolve(struct reader *reader, const struct piece *piece)
 	struct layout *const layout = &reader->layout;
 	double value;
 
-	input_check_text(&reader->input, 0);
+	window_check_text(&reader->input, 0);
 	if (piece->fault == FAULT_SYMBOL)
-		INPUT_SAY(fail, &reader->input, 0,
-		          "more than %d distinct symbols, the limit on states", MAX_STATES);
+		WINDOW_SAY(fail, &reader->input, 0,
+		           "more than %d distinct symbols, the limit on states", MAX_STATES);
 	if (piece->fault == FAULT_NUMBER && layout->point == POINT_OPEN &&
 	    field_kind(piece->field, 0, &value) == FIELD_NUMBER && isfinite(value))
 		layout_settle_point(layout, &reader->input, piece->field);
@@ -266,7 +266,7 @@ resolve(struct reader *reader, const struct piece *piece)
 static bool
 parse(struct reader *reader)
 {
-	struct input *const input = &reader->input;
+	struct window *const input = &reader->input;
 	const size_t count = share_out(reader);
 	const struct piece *piece = reader->piece;
 	uint32_t blanks = 0;
@@ -280,12 +280,12 @@ parse(struct reader *reader)
 	for (; piece < reader->piece + count && !reader->alone; piece++) {
 		append(reader, piece, &blanks);
 		if (piece->comment && !reader->warned)
-			INPUT_SAY(notice, input, (size_t)(piece->comment - input->text), "%s",
-			          "took this as a comment; if it is a row, quote its first field");
+			WINDOW_SAY(notice, input, (size_t)(piece->comment - input->text), "%s",
+			           "took this as a comment; if it is a row, quote its first field");
 		reader->warned |= piece->comment != NULL;
 		reader->alone = piece->fault;
 		if (piece->lines)
-			input_pass(input, (size_t)(piece->span.start - input->text), piece->lines);
+			window_pass(input, (size_t)(piece->span.start - input->text), piece->lines);
 	}
 	reader->blanks[reader->rows.count] = blanks;
 	return reader->rows.count || blanks;
@@ -317,7 +317,7 @@ map_columns(struct reader *reader, const struct columns *columns)
 static bool
 settle(struct reader *reader)
 {
-	struct input *const input = &reader->input;
+	struct window *const input = &reader->input;
 	struct layout *const layout = &reader->layout;
 	const bool later = reader->rows.d;
 	struct reading how = reader->how;
@@ -360,7 +360,7 @@ settle(struct reader *reader)
 static void
 close_file(struct reader *reader)
 {
-	input_close(&reader->input);
+	window_close(&reader->input);
 	layout_free(&reader->layout);
 	free(reader->header);
 	reader->header = NULL;
@@ -371,7 +371,7 @@ bool
 reader_next(struct reader *reader, struct batch *batch)
 {
 	for (;;) {
-		if ((reader->settled || settle(reader)) && input_has(&reader->input, 0)) {
+		if ((reader->settled || settle(reader)) && window_has(&reader->input, 0)) {
 			if (!parse(reader))
 				continue;
 			*batch = (struct batch){reader->rows, reader->blanks};
@@ -381,12 +381,12 @@ reader_next(struct reader *reader, struct batch *batch)
 		if (!reader->paths_left)
 			return false;
 		reader->paths_left--;
-		reader->input = input_open(*reader->paths++);
+		reader->input = window_open(*reader->paths++);
 	}
 }
 
 static struct reader *
-reader_of(struct input input, const struct reading *how)
+reader_of(struct window input, const struct reading *how)
 {
 	struct reader *reader = NEW(struct reader, 1);
 
@@ -398,7 +398,7 @@ reader_of(struct input input, const struct reading *how)
 struct reader *
 reader_open(char *const *paths, size_t count, const struct reading *how)
 {
-	struct reader *reader = reader_of(input_open(count ? *paths : "-"), how);
+	struct reader *reader = reader_of(window_open(count ? *paths : "-"), how);
 
 	if (count) {
 		reader->paths = paths + 1;
@@ -411,7 +411,7 @@ struct reader *
 reader_open_text(const char *name, size_t line, const char *text, size_t length,
                  const struct reading *how)
 {
-	return reader_of(input_of_text(name, line, text, length), how);
+	return reader_of(window_of_text(name, line, text, length), how);
 }
 
 const struct columns *
@@ -449,7 +449,7 @@ reader_close(struct reader *reader)
 {
 	close_file(reader);
 	choice_free(&reader->choice);
-	for (size_t i = 0; i < INPUT_PIECES; i++)
+	for (size_t i = 0; i < WINDOW_PIECES; i++)
 		free(reader->piece[i].scratch.bytes);
 	free(reader->column);
 	free(reader->rows.x);

@@ -29,29 +29,30 @@ is_digit(char c)
 	return (unsigned char)(c - '0') < 10;
 }
 
-/* Appends the digits at p to *whole, eight at a time, and returns their end.  It may wrap. */
-static inline const char *
-scan_digits(const char *p, uint64_t *whole)
+/* Eight bytes of text, in which each digit has become its value. */
+static inline uint64_t
+load_digits(const char *p)
 {
-	for (;;) {
-		uint64_t word;
+	uint64_t word;
 
-		memcpy(&word, p, sizeof word);
-		word = TEXT_ORDER(word) ^ EACH_BYTE('0');
-		const uint64_t others = (word | (word + EACH_BYTE(0x76))) & EACH_BYTE(0x80);
-		const unsigned count = others ? (unsigned)__builtin_ctzll(others) / 8 : 8;
+	memcpy(&word, p, sizeof word);
+	return TEXT_ORDER(word) ^ EACH_BYTE('0');
+}
 
-		if (!count)
-			return p;
-		word <<= 64 - 8 * count;
-		word = (word * (10 << 8 | 1)) >> 8 & 0x00ff00ff00ff00ff;
-		word = (word * (100 << 16 | 1)) >> 16 & 0x0000ffff0000ffff;
-		word = (word * (UINT64_C(10000) << 32 | 1)) >> 32;
-		*whole = *whole * whole_powers_of_ten[count] + word;
-		p += count;
-		if (others)
-			return p;
-	}
+/* The top bit of the first byte that is not a digit, and perhaps higher bits; else 0. */
+static inline uint64_t
+non_digits(uint64_t word)
+{
+	return (word | (word + EACH_BYTE(0x76))) & EACH_BYTE(0x80);
+}
+
+/* The number that eight digits spell, by joining pairs, then fours. */
+static inline uint64_t
+join_digits(uint64_t word)
+{
+	word = (word * (10 << 8 | 1)) >> 8 & 0x00ff00ff00ff00ff;
+	word = (word * (100 << 16 | 1)) >> 16 & 0x0000ffff0000ffff;
+	return (word * (UINT64_C(10000) << 32 | 1)) >> 32;
 }
 
 /* Finishes a number that has an exponent or many digits, given its digits up to `end`. */
@@ -68,16 +69,21 @@ scan_number(const char *start, char point, double *value)
 	static const double signs[] = {1, -1};
 	const bool negative = *start == '-';
 	const char *const first = start + negative, *p = first;
-	uint64_t whole = 0;
+	uint64_t whole = 0, word;
 	size_t decimals = 0;
 
 	for (; is_digit(*p); p++)
 		whole = 10 * whole + (uint64_t)(*p - '0');
 	const size_t units = (size_t)(p - first);
 	if (*p == point) {
-		const char *const fraction = p + 1;
+		const char *const fraction = ++p;
 
-		p = scan_digits(fraction, &whole);
+		for (; !non_digits(word = load_digits(p)); p += 8)
+			whole = 100000000 * whole + join_digits(word);
+		const unsigned count = (unsigned)__builtin_ctzll(non_digits(word)) / 8;
+		whole =
+		    whole * whole_powers_of_ten[count] + join_digits(word << 8 << (56 - 8 * count));
+		p += count;
 		decimals = (size_t)(p - fraction);
 	}
 	if (units + decimals - 1 >= 15 || *p >= 'D')

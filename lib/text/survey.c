@@ -53,15 +53,15 @@ verdict(const struct votes *votes, bool alone)
 }
 
 enum content *
-survey(const struct layout *layout, struct input *input, bool live, bool alone)
+survey(const struct layout *layout, struct window *input, bool live, bool alone)
 {
 	struct votes *votes = NEW(struct votes, layout->fields);
 	enum content *content = NEW(enum content, layout->fields);
 	size_t rows = 0, silent = 0;
 
 	for (size_t at = layout->first;
-	     at - layout->first < SEARCH && (rows < VOTERS || silent) && input_has(input, at);
-	     at = input_after(input, at)) {
+	     at - layout->first < SEARCH && (rows < VOTERS || silent) && window_has(input, at);
+	     at = window_after(input, at)) {
 		if (layout_is_blank(layout, input->text + at) || line_is_comment(input->text + at))
 			continue;
 		silent = vote(votes, layout, input->text + at);
@@ -81,7 +81,7 @@ survey(const struct layout *layout, struct input *input, bool live, bool alone)
 }
 
 void
-survey_trim(struct layout *layout, struct input *input)
+survey_trim(struct layout *layout, struct window *input)
 {
 	if (layout->name ||
 	    shape_with(input->text + layout->first, layout->separator, layout->fields).filled ==

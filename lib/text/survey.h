@@ -9,7 +9,7 @@ enum content { NOTHING, NUMBERS, DATES, TEXT, ROW_NAMES };
  * A new array with an entry for each field.  If the input is `live`, only the first row votes.
  * A column that is to be read `alone` may be symbols, and fewer words make it text.
  */
-enum content *survey(const struct layout *layout, struct input *input, bool live, bool alone);
+enum content *survey(const struct layout *layout, struct window *input, bool live, bool alone);
 
 /* Drops the last fields, if there are no names and the first rows leave them empty. */
-void survey_trim(struct layout *layout, struct input *input);
+void survey_trim(struct layout *layout, struct window *input);

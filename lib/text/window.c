@@ -1,4 +1,4 @@
-#include "text/input.h"
+#include "text/window.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,26 +11,26 @@
 
 enum { SPARE = 1 + SCAN_PADDING }; /* for a last line end, and to scan past it */
 
-struct input
-input_open(const char *path)
+struct window
+window_open(const char *path)
 {
 	const bool standard = !strcmp(path, "-");
-	struct input input = {.name = standard ? "<stdin>" : path, .line = 1};
+	struct window input = {.name = standard ? "<stdin>" : path, .line = 1};
 
 	input.file = standard ? STDIN_FILENO : open(path, O_RDONLY);
 	if (input.file < 0)
 		fail("%s:", path);
 #ifdef F_SETPIPE_SZ
-	fcntl(input.file, F_SETPIPE_SZ, INPUT_BLOCK); /* fewer reads, if it is a pipe */
+	fcntl(input.file, F_SETPIPE_SZ, WINDOW_BLOCK); /* fewer reads, if it is a pipe */
 #endif
-	input.room = INPUT_BLOCK + INPUT_PIECE;
+	input.room = WINDOW_BLOCK + WINDOW_PIECE;
 	input.text = RESIZE(input.buffer, input.room + SPARE);
 	return input;
 }
 
 /* Takes in `count` new bytes at the end of the window. */
 static void
-take_in(struct input *input, size_t count)
+take_in(struct window *input, size_t count)
 {
 	char *const fresh = input->buffer + input->length;
 
@@ -51,17 +51,17 @@ take_in(struct input *input, size_t count)
 }
 
 static void
-begin(struct input *input)
+begin(struct window *input)
 {
 	if (!input->begun && input->whole && !strncmp(input->text, "\xef\xbb\xbf", 3))
-		input_pass(input, 3, 0);
+		window_pass(input, 3, 0);
 	input->begun |= input->whole > 0;
 }
 
-struct input
-input_of_text(const char *name, size_t line, const char *text, size_t length)
+struct window
+window_of_text(const char *name, size_t line, const char *text, size_t length)
 {
-	struct input input = {.name = name, .line = line, .file = -1, .ended = true};
+	struct window input = {.name = name, .line = line, .file = -1, .ended = true};
 
 	input.text = RESIZE(input.buffer, length + SPARE);
 	if (length)
@@ -72,74 +72,74 @@ input_of_text(const char *name, size_t line, const char *text, size_t length)
 }
 
 void
-input_close(struct input *input)
+window_close(struct window *input)
 {
 	if (input->file > STDIN_FILENO)
 		close(input->file);
 	free(input->buffer);
-	*input = (struct input){.name = input->name, .file = -1, .ended = true};
+	*input = (struct window){.name = input->name, .file = -1, .ended = true};
 }
 
 static void
-check_bytes(const struct input *input, size_t at, size_t length)
+check_bytes(const struct window *input, size_t at, size_t length)
 {
 	const char *const text = input->text + at;
 
 	if (memchr(text, 0, length) || !strncmp(text, "\xff\xfe", 2) ||
 	    !strncmp(text, "\xfe\xff", 2))
-		INPUT_SAY(fail, input, at, "%s",
-		          !strncmp(text, "\x1f\x8b", 2) ? "compressed data: pipe it through zcat"
-		          : !strncmp(text, "PK\3\4", 4)
-		              ? "a workbook or archive, not text: save it as CSV"
-		              : "binary or UTF-16 data, not text; for UTF-16, pipe it through "
-		                "iconv -f UTF-16 -t UTF-8");
+		WINDOW_SAY(fail, input, at, "%s",
+		           !strncmp(text, "\x1f\x8b", 2) ? "compressed data: pipe it through zcat"
+		           : !strncmp(text, "PK\3\4", 4)
+		               ? "a workbook or archive, not text: save it as CSV"
+		               : "binary or UTF-16 data, not text; for UTF-16, pipe it through "
+		                 "iconv -f UTF-16 -t UTF-8");
 }
 
 void
-input_check_text(const struct input *input, size_t at)
+window_check_text(const struct window *input, size_t at)
 {
-	check_bytes(input, at, input_after(input, at) - at);
+	check_bytes(input, at, window_after(input, at) - at);
 }
 
 /* Moves the window to the front of a buffer that has room for more. */
 static void
-make_room(struct input *input)
+make_room(struct window *input)
 {
 	if (input->text != input->buffer)
 		input->text = memmove(input->buffer, input->text, input->length);
-	if (input->length + INPUT_PIECE <= input->room)
+	if (input->length + WINDOW_PIECE <= input->room)
 		return;
-	check_bytes(input, input->whole, MIN(input->length - input->whole, INPUT_PIECE));
+	check_bytes(input, input->whole, MIN(input->length - input->whole, WINDOW_PIECE));
 	if (input->whole > 2 * (size_t)MAX_LINE)
 		fail("%s: no data in the first %d MiB", input->name, 2 * MAX_LINE >> 20);
-	input->room += MAX(input->room / 8, INPUT_BLOCK);
+	input->room += MAX(input->room / 8, WINDOW_BLOCK);
 	char *const larger = realloc(input->buffer, input->room + SPARE);
 	if (!larger)
-		INPUT_SAY(fail, input, input->whole, "line too long: out of memory after %zu MiB",
-		          (input->length - input->whole) >> 20);
+		WINDOW_SAY(fail, input, input->whole, "line too long: out of memory after %zu MiB",
+		           (input->length - input->whole) >> 20);
 	input->text = input->buffer = larger;
 }
 
 static bool
-ready(const struct input *input, int milliseconds)
+ready(const struct window *input, int milliseconds)
 {
 	return poll(&(struct pollfd){input->file, POLLIN, 0}, 1, milliseconds) > 0;
 }
 
 /* Waits for one read, then adds whatever else has arrived, up to a block. */
 static void
-read_more(struct input *input)
+read_more(struct window *input)
 {
 	make_room(input);
 	const size_t allowed = MAX_LINE + 1 - (input->length - input->whole);
 	const size_t wanted =
-	    input->length < INPUT_PIECE ? INPUT_BLOCK - input->length : INPUT_BLOCK;
+	    input->length < WINDOW_PIECE ? WINDOW_BLOCK - input->length : WINDOW_BLOCK;
 	const size_t most = MIN(MIN(wanted, allowed), input->room - input->length);
 	size_t count = 0;
 
 	if (!allowed)
-		INPUT_SAY(fail, input, input->whole, "line longer than the limit of %d MiB",
-		          MAX_LINE >> 20);
+		WINDOW_SAY(fail, input, input->whole, "line longer than the limit of %d MiB",
+		           MAX_LINE >> 20);
 	if (!ready(input, 0))
 		output_flush();
 	do {
@@ -158,7 +158,7 @@ read_more(struct input *input)
 }
 
 bool
-input_has(struct input *input, size_t at)
+window_has(struct window *input, size_t at)
 {
 	while (at >= input->whole && !input->ended)
 		read_more(input);
@@ -166,18 +166,18 @@ input_has(struct input *input, size_t at)
 }
 
 size_t
-input_after(const struct input *input, size_t at)
+window_after(const struct window *input, size_t at)
 {
 	return (size_t)(line_after(line_end(input->text + at)) - input->text);
 }
 
 size_t
-input_spans(const struct input *input, struct span *spans, size_t most)
+window_spans(const struct window *input, struct span *spans, size_t most)
 {
 	size_t count = 0;
 
 	for (size_t at = 0, end; at < input->whole && count < most; at = end) {
-		end = input_after(input, MIN(at + INPUT_PIECE, input->whole - 1));
+		end = window_after(input, MIN(at + WINDOW_PIECE, input->whole - 1));
 		spans[count++] = (struct span){input->text + at, input->text + end};
 	}
 	return count;
@@ -209,13 +209,13 @@ span_lines(struct span span)
 }
 
 size_t
-input_line(const struct input *input, size_t at)
+window_line(const struct window *input, size_t at)
 {
 	return input->line + span_lines((struct span){input->text, input->text + at});
 }
 
 void
-input_pass(struct input *input, size_t bytes, size_t lines)
+window_pass(struct window *input, size_t bytes, size_t lines)
 {
 	input->text += bytes;
 	input->whole -= bytes;
