@@ -217,7 +217,7 @@ resolve(struct loader *loader, const struct part *part)
 	if (layout->point != POINT_OPEN || field_kind(part->field, 0, &value) != FIELD_NUMBER ||
 	    isinf(value))
 		layout_refuse_number(layout, loader->input, 0, part->index, part->field);
-	layout_settle_point(layout, loader->input, part->field);
+	layout_settle_point(layout, loader->input, part->field, loader->how.live);
 	return false;
 }
 

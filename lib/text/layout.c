@@ -102,6 +102,18 @@ typical(const struct opening *opening)
 	return best;
 }
 
+/* Blanks inside a dated row do not split it, if it has the fields of the line above. */
+static struct shape
+shape_below(const char *line, const struct shape *above, size_t most)
+{
+	const struct shape own = shape_of(line, most);
+
+	if (!above || above->separator == ' ' || own.separator != ' ')
+		return own;
+	const struct shape alike = shape_with(line, above->separator, most);
+	return alike.count == above->count && alike.stamps ? alike : own;
+}
+
 /* Returns the index of the line to go by. */
 static size_t
 gather(struct opening *opening, struct window *input, const struct expecting *expecting)
@@ -115,7 +127,7 @@ gather(struct opening *opening, struct window *input, const struct expecting *ex
 		if (is_line_end(*skip_blanks(line)) || line_is_comment(line))
 			continue;
 		struct shape *shape = &opening->line[opening->count++];
-		*shape = shape_of(line, expecting->most);
+		*shape = shape_below(line, opening->count > 1 ? shape - 1 : NULL, expecting->most);
 		shape->at = at;
 		if (shape->count > expecting->most)
 			WINDOW_SAY(fail, input, at, "more than %zu fields; the limit is %d columns",
@@ -266,7 +278,7 @@ layout_is_blank(const struct layout *layout, const char *line)
 	       (layout->separator != '\t' || !tabs || tabs + 1 < layout->fields);
 }
 
-/* The decimal mark that the field proves, or 0.  1,234 may be a thousand and more. */
+/* The decimal mark that the field proves, or 0: 1,234 may be over a thousand, as may 1.234;5. */
 static char
 mark_in(struct field field, char separator)
 {
@@ -274,36 +286,51 @@ mark_in(struct field field, char separator)
 
 	if (field_kind(field, 0, &value) != FIELD_NUMBER)
 		return 0;
-	if (memchr(field.text, '.', field.length))
-		return '.';
-	const bool doubtful = separator != ';' && is_grouped(field) && fabs(value) >= 1;
-	return memchr(field.text, ',', field.length) && !doubtful ? ',' : 0;
+	const char mark = memchr(field.text, ',', field.length) ? ',' : '.';
+	const bool doubtful =
+	    (mark == '.') == (separator == ';') && is_grouped(field) && fabs(value) >= 1;
+	return memchr(field.text, mark, field.length) && !doubtful ? mark : 0;
+}
+
+static char
+mark_ahead(struct window *input, char separator, bool live)
+{
+	char mark = 0;
+
+	for (size_t at = 0; !mark && at < (live ? 1 : WINDOW_PIECE) && window_has(input, at);
+	     at = window_after(input, at)) {
+		struct cursor cursor = cursor_at(input->text + at, separator);
+
+		cursor.done = line_is_comment(cursor.at);
+		for (struct field field; !mark && field_next(&cursor, &field);)
+			mark = mark_in(field, separator);
+	}
+	return mark;
 }
 
 void
-layout_settle_point(struct layout *layout, struct window *input, struct field number)
+layout_settle_point(struct layout *layout, struct window *input, struct field number, bool live)
 {
 	const char *const shown = field_shown(number);
-	const char own = mark_in(number, layout->separator);
-	char mark = own;
+	const char own = memchr(number.text, ',', number.length) ? ',' : '.';
+	const char proven = mark_in(number, layout->separator)
+	                        ? own
+	                        : mark_ahead(input, layout->separator, live && own == '.');
 
-	for (size_t at = 0; !mark && at < WINDOW_PIECE && window_has(input, at);
-	     at = window_after(input, at)) {
-		struct cursor cursor = cursor_at(input->text + at, layout->separator);
-
-		for (struct field field;
-		     !mark && !line_is_comment(input->text + at) && field_next(&cursor, &field);)
-			mark = mark_in(field, layout->separator);
-	}
-	if (!own && mark != ',')
+	if (proven != own && (proven || own == ','))
 		WINDOW_SAY(fail, input, 0,
-		           "the comma in \"%s\" may be a decimal mark or a thousands "
-		           "separator: write a point, or nothing",
+		           "the mark in \"%s\" may be a decimal mark or a thousands separator: "
+		           "remove it, or write all numbers with a decimal point",
 		           shown);
-	if (mark == ',' && layout->fields == 1 && layout->separator == ' ')
+	if (!proven && !live)
+		WINDOW_SAY(
+		    notice, input, 0,
+		    "read the point in \"%s\" as a decimal mark, not as a thousands separator",
+		    shown);
+	if (own == ',' && layout->fields == 1)
 		WINDOW_SAY(notice, input, 0, "read \"%s\" as one number, with a decimal comma",
 		           shown);
-	layout->point = mark;
+	layout->point = own;
 }
 
 void

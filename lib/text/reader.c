@@ -12,14 +12,15 @@
 #include "text/columns.h"
 #include "text/scan.h"
 
-enum fault { FAULT_NONE, FAULT_SHAPE, FAULT_NUMBER, FAULT_SYMBOL };
+enum fault { FAULT_NONE, FAULT_SHAPE, FAULT_NUMBER, FAULT_SYMBOL, FAULT_DATE };
 
 struct piece {
-	struct span span;    /* what is left of it */
-	size_t row, line;    /* where it starts in the batch */
-	size_t rows, lines;  /* taken so far */
-	uint32_t blanks;     /* since its last row */
-	const char *comment; /* the first that would have made a row */
+	struct span span;     /* what is left of it */
+	size_t row, line;     /* where it starts in the batch */
+	size_t rows, lines;   /* taken so far */
+	uint32_t blanks;      /* since its last row */
+	const char *doubtful; /* the first line that deserves a notice */
+	bool untidy;          /* a row was more than plain numbers, so others will be */
 	struct text scratch;
 	enum fault fault; /* of the line that it stopped at */
 	size_t index;
@@ -37,6 +38,8 @@ struct reader {
 	struct layout layout;
 	size_t *column; /* for each field, its place in a row, or NOWHERE */
 	char *header;   /* its line, which ends a sequence if it comes again */
+	bool dense;     /* every field is a number that stays in its place */
+	bool dated;     /* the first field is a date, and not in use */
 	bool settled, alone, warned;
 
 	uint8_t opens; /* the marks due to the next row */
@@ -81,12 +84,34 @@ take_field(const struct reader *reader, struct piece *piece, struct cursor *curs
 	piece->index = f;
 	if (!field_next(cursor, &piece->field) || cursor->unclosed)
 		return FAULT_SHAPE;
-	if (c == NOWHERE)
-		return FAULT_NONE;
+	if (c == NOWHERE) /* "Total" in place of a date marks a row that is no time step */
+		return !f && reader->dated && !is_digit(*piece->field.text) &&
+		               field_kind(piece->field, 0, &(double){0}) == FIELD_WORD
+		           ? FAULT_DATE
+		           : FAULT_NONE;
 	if (reader->choice.symbols)
 		return take_symbol(reader, piece, &x[c]);
 	const enum kind kind = field_kind(piece->field, reader->layout.point, &x[c]);
 	return kind > FIELD_TRUTH || isinf(x[c]) ? FAULT_NUMBER : FAULT_NONE;
+}
+
+/*
+ * Takes a line of plain numbers and returns its end; NULL if it is anything else.  Kept apart from
+ * its caller, the loop fits in the registers.
+ */
+static __attribute__((noinline)) const char *
+take_numbers(const char *p, double *x, const double *last, char separator, char point)
+{
+	for (;; p++, x++) {
+		while (*p == ' ')
+			p++;
+		if (!(p = scan_number(p, point, x)))
+			return NULL;
+		if (x == last)
+			return is_line_end(*p) ? p : NULL;
+		if (*p != separator)
+			return NULL;
+	}
 }
 
 /* Returns the end of the line, or NULL after setting the piece's fault. */
@@ -98,13 +123,18 @@ take_row(const struct reader *reader, struct piece *piece, const char *p, double
 	const size_t fields = reader->layout.fields, *const column = reader->column;
 	const size_t numbers = reader->choice.symbols ? 0 : reader->rows.d;
 	bool done = false;
+	const char *end;
 	size_t f = 0;
 
+	if (reader->dense && !piece->untidy) {
+		if ((end = take_numbers(p, x, x + fields - 1, separator, point)))
+			return end;
+		piece->untidy = true;
+	}
 	for (; f < fields && !done; f++) {
 		while (*p == ' ')
 			p++;
-		const char *const end =
-		    column[f] < numbers ? scan_number(p, point, &x[column[f]]) : NULL;
+		end = column[f] < numbers ? scan_number(p, point, &x[column[f]]) : NULL;
 		if (end && *end == separator) {
 			p = end + 1;
 		} else if (end && is_line_end(*end)) {
@@ -145,10 +175,13 @@ take_other(const struct reader *reader, struct piece *piece, const char *line)
 	const char *const header = reader->header, *const start = skip_blanks(line);
 
 	if (line_is_comment(start)) {
-		if (!piece->comment && !reader->warned && is_like_row(reader, start))
-			piece->comment = line;
+		if (!piece->doubtful && !reader->warned && is_like_row(reader, start))
+			piece->doubtful = line;
 		return true;
 	}
+	if (!piece->doubtful && *start == reader->layout.separator &&
+	    fields_are_empty(cursor_at(line, *start)))
+		piece->doubtful = line;
 	if (!layout_is_blank(&reader->layout, line) &&
 	    !(header && *header == *line && !strncmp(line, header, strlen(header)) &&
 	      is_line_end(line[strlen(header)])))
@@ -248,18 +281,32 @@ resolve(struct reader *reader, const struct piece *piece)
 	double value;
 
 	window_check_text(&reader->input, 0);
+	if (piece->fault == FAULT_DATE)
+		WINDOW_SAY(fail, &reader->input, 0,
+		           "field 1: not a date: \"%s\"; if this is a summary, remove it",
+		           field_shown(piece->field));
 	if (piece->fault == FAULT_SYMBOL)
 		WINDOW_SAY(fail, &reader->input, 0,
 		           "more than %d distinct symbols, the limit on states", MAX_STATES);
 	if (piece->fault == FAULT_NUMBER && layout->point == POINT_OPEN &&
 	    field_kind(piece->field, 0, &value) == FIELD_NUMBER && isfinite(value))
-		layout_settle_point(layout, &reader->input, piece->field);
+		layout_settle_point(layout, &reader->input, piece->field, reader->how.like);
 	else if (piece->fault == FAULT_SHAPE ||
 	         shape_with(reader->input.text, layout->separator, layout->fields).count !=
 	             layout->fields)
 		layout_refuse_row(layout, &reader->input, 0);
 	else
 		layout_refuse_number(layout, &reader->input, 0, piece->index, piece->field);
+}
+
+static void
+warn(struct reader *reader, const char *line)
+{
+	WINDOW_SAY(notice, &reader->input, (size_t)(line - reader->input.text), "%s",
+	           line_is_comment(line)
+	               ? "took this as a comment; if it is a row, quote its first field"
+	               : "took a row of empty cells as a time step with no values");
+	reader->warned = true;
 }
 
 /* Parses what is at hand; false if that made no batch. */
@@ -279,10 +326,8 @@ parse(struct reader *reader)
 	reader->alone = false;
 	for (; piece < reader->piece + count && !reader->alone; piece++) {
 		append(reader, piece, &blanks);
-		if (piece->comment && !reader->warned)
-			WINDOW_SAY(notice, input, (size_t)(piece->comment - input->text), "%s",
-			           "took this as a comment; if it is a row, quote its first field");
-		reader->warned |= piece->comment != NULL;
+		if (piece->doubtful && !reader->warned)
+			warn(reader, piece->doubtful);
 		reader->alone = piece->fault;
 		if (piece->lines)
 			window_pass(input, (size_t)(piece->span.start - input->text), piece->lines);
@@ -302,6 +347,7 @@ static void
 map_columns(struct reader *reader, const struct columns *columns)
 {
 	RESIZE(reader->column, columns->fields);
+	reader->dense = columns->count == columns->fields && !reader->choice.symbols;
 	for (size_t f = 0; f < columns->fields; f++)
 		reader->column[f] = NOWHERE;
 	for (size_t c = 0; c < columns->count; c++) {
@@ -309,6 +355,7 @@ map_columns(struct reader *reader, const struct columns *columns)
 			fail("%s: column %zu is chosen twice", reader->input.name,
 			     columns->field[c] + 1);
 		reader->column[columns->field[c]] = c;
+		reader->dense &= columns->field[c] == c;
 	}
 	reader->rows.d = columns->count;
 }
@@ -341,16 +388,17 @@ settle(struct reader *reader)
 
 	struct choice choice =
 	    columns_choose(layout, input, &how, reader->how.like ? "the model" : "the first file");
+	if (!later)
+		reader->choice = choice;
 	map_columns(reader, &choice.columns);
 	if (later)
 		choice_free(&choice);
-	else
-		reader->choice = choice;
 	if (layout->header != NOWHERE && layout->fields > 1) {
 		const char *const header = input->text + layout->header;
 
 		reader->header = string_of(header, (size_t)(line_end(header) - header));
 	}
+	reader->dated = shape_with(input->text + layout->first, layout->separator, 0).stamps;
 	layout_enter(layout, input);
 	reader->opens = ROW_OPENS | ROW_FILE;
 	reader->alone = true;

@@ -57,10 +57,9 @@ survey(const struct layout *layout, struct window *input, bool live, bool alone)
 {
 	struct votes *votes = NEW(struct votes, layout->fields);
 	enum content *content = NEW(enum content, layout->fields);
-	size_t rows = 0, silent = 0;
+	size_t rows = 0, silent = 0, at = layout->first;
 
-	for (size_t at = layout->first;
-	     at - layout->first < SEARCH && (rows < VOTERS || silent) && window_has(input, at);
+	for (; at - layout->first < SEARCH && (rows < VOTERS || silent) && window_has(input, at);
 	     at = window_after(input, at)) {
 		if (layout_is_blank(layout, input->text + at) || line_is_comment(input->text + at))
 			continue;
@@ -71,7 +70,9 @@ survey(const struct layout *layout, struct window *input, bool live, bool alone)
 	}
 	for (size_t f = 0; f < layout->fields; f++) {
 		content[f] = verdict(&votes[f], alone);
-		if (content[f] == NOTHING && layout->name && *layout->name[f])
+		/* A column with a name may yet be filled, unless the file has ended. */
+		if (content[f] == NOTHING && layout->name && *layout->name[f] &&
+		    (live || at - layout->first >= SEARCH))
 			content[f] = NUMBERS;
 	}
 	if (layout->row_names)
