@@ -58,8 +58,7 @@ halves_forward(const struct halves h)
 			h.y[t][1] = y1 *= scale;
 			h.density[t][0] *= scale;
 			h.density[t][1] *= scale;
-			EACH_LANE (l)
-				log_likelihood[l] += log(mass[l]);
+			log_likelihood += logarithm(mass);
 		}
 	}
 	return log_likelihood;

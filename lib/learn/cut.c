@@ -5,13 +5,15 @@
 
 #include "base/array.h"
 #include "base/memory.h"
+#include "learn/prior.h"
 #include "learn/starts.h"
 #include "model/net.h"
 
 enum { MOST_ROUNDS = 40, FEWEST_ROUNDS = 2 };
 
-#define SMOOTHING 0.01 /* added to every count of moves */
+
 #define NO_ROWS 1e-9
+#define NO_COUNT 1e-3
 
 /* The rows of state a, and of b if that differs, in a's own units. */
 struct trial {
@@ -19,6 +21,7 @@ struct trial {
 	const struct path *path;
 	size_t a, b;
 	size_t *row;
+	double *prior; /* for each context, the prior count of a move into it */
 	vec *chance; /* to start from: each row's of being in the second half */
 	struct cut cut[LANES];
 };
@@ -46,13 +49,32 @@ context_of(struct trial *trial, uint16_t *numbers, label state)
 {
 	if (state == NO_STATE)
 		return CONTEXT_NONE;
-	if (!numbers[state])
-		numbers[state] = (uint16_t)(1 + trial->h.contexts++);
+	if (!numbers[state]) {
+		trial->prior[trial->h.contexts++] = trial->path->prior[state];
+		numbers[state] = (uint16_t)trial->h.contexts;
+	}
 	return numbers[state] - 1;
 }
 
+/* The state of the row after t, or if `far` and that is another, of the stay after its. */
+static label
+state_after(const struct path *path, size_t t, bool far)
+{
+	const label own = path->state[t];
+
+	for (size_t next = t + 1; next < path->rows.count && !(path->rows.mark[next] & ROW_BREAK); next++) {
+		const label state = path->state[next];
+
+		if (!far || (state == own && next == t + 1))
+			return state;
+		if (state != path->state[t + 1])
+			return state == own ? path->state[t + 1] : state;
+	}
+	return NO_STATE;
+}
+
 static struct trial
-trial_new(const struct path *path, size_t a, size_t b)
+trial_new(const struct path *path, size_t a, size_t b, bool far)
 {
 	const size_t *of_a = path->row + path->first[a], *end_a = of_a + path_rows_in(path, a);
 	const size_t *of_b = path->row + path->first[b],
@@ -68,18 +90,20 @@ trial_new(const struct path *path, size_t a, size_t b)
 	uint16_t *numbers = NEW(uint16_t, path->model->n);
 
 	numbers[a] = numbers[b] = 1 + CONTEXT_OWN;
+	trial.prior = NEW(double, CONTEXT_OTHERS + path->model->n);
+	trial.prior[CONTEXT_OWN] = path->prior[a] + (a == b ? 0 : path->prior[b]);
 	h->x = NEW(double, count * d);
 	h->from = NEW(uint16_t, count);
 	h->to = NEW(uint16_t, count);
 	for (size_t i = 0; i < count; i++) {
 		const size_t t = trial.row[i] =
 		    of_b == end_b || (of_a < end_a && *of_a < *of_b) ? *of_a++ : *of_b++;
-		const bool last = t + 1 == path->rows.count || mark[t + 1] & ROW_BREAK;
+		
 
 		standardise(path->net, a, path->rows.x + t * d, h->x + i * d);
 		h->from[i] = context_of(&trial, numbers,
 		                        mark[t] & ROW_BREAK ? NO_STATE : path->state[t - 1]);
-		h->to[i] = context_of(&trial, numbers, last ? NO_STATE : path->state[t + 1]);
+		h->to[i] = context_of(&trial, numbers, state_after(path, t, far));
 	}
 	h->half = (void *)vectors(d * sizeof *h->half / sizeof(vec));
 	h->context = (void *)vectors(h->contexts * sizeof *h->context / sizeof(vec));
@@ -95,7 +119,7 @@ trial_free(struct trial *trial)
 {
 	const struct halves *h = &trial->h;
 
-	FREE(trial->row, h->x, h->from, h->to, h->half, h->context, h->density, h->y);
+	FREE(trial->row, trial->prior, h->x, h->from, h->to, h->half, h->context, h->density, h->y);
 }
 
 /* Turns the sums of column j into the halves' Gaussians, as the model itself would. */
@@ -134,57 +158,78 @@ estimate_column(struct trial *trial, size_t j)
 	}
 }
 
-/* The transitions added when one becomes two.  Each is in use to the degree that it was seen once.
- */
+/* Turns the counts of moves into the halves into chances, and returns what those cost. */
 static vec
-added_in_use(vec a, vec b)
+estimate_entries(struct trial *trial, const vec prior[2])
 {
-	const vec one = splat(1);
+	vec cost = {0};
 
-	return either(a < 1, a, one) + either(b < 1, b, one) - either(a + b < 1, a + b, one);
+	for (size_t k = CONTEXT_NONE; k < trial->h.contexts; k++) {
+		struct context *x = &trial->h.context[k];
+		const vec into[2] = {x->entered[0][0] + x->entered[1][0], x->entered[0][1] + x->entered[1][1]};
+
+		cost -= outcome_cost(into[0] + into[1], prior[0] + prior[1]);
+		EACH_HALF (c) {
+			cost += outcome_cost(into[c], prior[c]);
+			x->enter[0][c] = x->enter[1][c] = (into[c] + prior[c]) / (into[0] + into[1] + prior[0] + prior[1]);
+		}
+	}
+	return cost;
 }
 
-/* Turns the counts of moves into chances, and describes the cuts but for their gain. */
-static void
-estimate_moves(struct halves *h, struct cut cuts[LANES])
+/* Likewise for the moves out of them; the cost is over that of one state. */
+static vec
+estimate_exits(struct trial *trial, const vec prior[2])
 {
-	vec(*own)[2] = h->context[CONTEXT_OWN].entered;
-	vec rows[2] = {0}, leavings[2];
-	vec added = added_in_use(own[0][0] + own[0][1], own[1][0] + own[1][1]);
+	struct halves *h = &trial->h;
+	struct context *own = &h->context[CONTEXT_OWN];
+	const double others = fmax(trial->path->model->concentration, total(trial->prior, h->contexts)) - trial->prior[CONTEXT_OWN] + NO_COUNT;
+	vec away[2] = {0}, cost = {0};
 
+	for (size_t k = CONTEXT_OTHERS; k < h->contexts; k++) {
+		const vec *left = h->context[k].left, usual = splat(trial->prior[k]);
+
+		cost += outcome_cost(left[0], usual) + outcome_cost(left[1], usual) - outcome_cost(left[0] + left[1], usual);
+		EACH_HALF (c)
+			away[c] += left[c];
+	}
+	cost += outcome_cost(away[0] + away[1], splat(others));
 	EACH_HALF (c) {
-		for (size_t k = 0; k < h->contexts; k++)
-			rows[c] += h->context[k].left[c];
-		leavings[c] =
-		    rows[c] - h->context[CONTEXT_NONE].left[c] + SMOOTHING * (double)h->contexts;
-		added += added_in_use(own[c][0], own[c][1]);
-	}
-	for (size_t k = 0; k < h->contexts; k++) {
-		struct context *x = &h->context[k];
-		const vec into[2] = {x->entered[0][0] + x->entered[1][0],
-		                     x->entered[0][1] + x->entered[1][1]};
+		const vec across = own->entered[c][!c], moves = away[c] + across;
+		const vec leaves = (moves + NO_COUNT) / (moves + own->entered[c][c] + 2 * NO_COUNT);
+		const vec share = leaves / (moves + others + prior[!c]);
 
-		if (k >= CONTEXT_OTHERS)
-			added +=
-			    added_in_use(into[0], into[1]) + added_in_use(x->left[0], x->left[1]);
-		EACH_HALF (c) {
-			x->leave[c] =
-			    k >= CONTEXT_OTHERS ? (x->left[c] + SMOOTHING) / leavings[c] : splat(1);
-			EACH_HALF (before)
-				x->enter[before][c] =
-				    k == CONTEXT_OWN
-				        ? (x->entered[before][c] + SMOOTHING) / leavings[before]
-				        : (into[c] + SMOOTHING) /
-				              (into[0] + into[1] + 2 * SMOOTHING);
-		}
-		memset(x->entered, 0, sizeof x->entered);
-		memset(x->left, 0, sizeof x->left);
+		cost += outcome_cost(across, prior[!c]) - outcome_cost(moves, others + prior[!c]);
+		own->enter[c][c] = 1 - leaves;
+		own->enter[c][!c] = (across + prior[!c]) * share;
+		for (size_t k = CONTEXT_OTHERS; k < h->contexts; k++)
+			h->context[k].leave[c] = (h->context[k].left[c] + trial->prior[k]) * share;
 	}
+	return cost;
+}
+
+/* Estimates all the moves as the model's prior would, and describes the cuts but for their gain. */
+static void
+estimate_moves(struct trial *trial)
+{
+	struct halves *h = &trial->h;
+	vec rows[2] = {0}, prior[2];
+
+	for (size_t k = 0; k < h->contexts; k++)
+		EACH_HALF (c)
+			rows[c] += h->context[k].left[c];
+	EACH_HALF (c)
+		prior[c] = trial->prior[CONTEXT_OWN] * (rows[c] + 1) / (rows[0] + rows[1] + 2);
+	const vec cost = estimate_entries(trial, prior) + estimate_exits(trial, prior);
+
 	for (size_t l = 0; l < LANES; l++) {
 		const double shares[2] = {rows[0][l], rows[1][l]};
 
-		cuts[l] =
-		    (struct cut){0, added[l], entropy_of(shares, 2), MIN(shares[0], shares[1])};
+		trial->cut[l] = (struct cut){0, cost[l], entropy_of(shares, 2), MIN(shares[0], shares[1])};
+	}
+	for (size_t k = 0; k < h->contexts; k++) {
+		memset(h->context[k].entered, 0, sizeof h->context[k].entered);
+		memset(h->context[k].left, 0, sizeof h->context[k].left);
 	}
 }
 
@@ -195,7 +240,7 @@ sweep(struct trial *trial, vec log_likelihood)
 	kernels()->halves_sweep(&trial->h, &log_likelihood);
 	for (size_t j = 0; j < trial->h.d; j++)
 		estimate_column(trial, j);
-	estimate_moves(&trial->h, trial->cut);
+	estimate_moves(trial);
 	return log_likelihood;
 }
 
@@ -247,12 +292,12 @@ draw_sides(const struct trial *trial, size_t lane, struct random random, uint8_t
 }
 
 struct cut
-cut_split(const struct path *path, size_t state, struct prices prices, struct random random,
+cut_split(const struct path *path, size_t state, bool far, struct prices prices, struct random random,
           uint8_t *side)
 {
 	if (path_rows_in(path, state) < 2)
 		return (struct cut){.gain = -INFINITY};
-	struct trial trial = trial_new(path, state, state);
+	struct trial trial = trial_new(path, state, state, far);
 	size_t best = 0;
 
 	/* The fit of one state is that of two that are alike. */
@@ -288,7 +333,7 @@ cut_split(const struct path *path, size_t state, struct prices prices, struct ra
 struct cut
 cut_between(const struct path *path, size_t a, size_t b)
 {
-	struct trial trial = trial_new(path, a, b);
+	struct trial trial = trial_new(path, a, b, false);
 
 	for (size_t t = 0; t < trial.h.rows; t++)
 		trial.chance[t] = (vec){path->state[trial.row[t]] == b, 0.5, 0.5, 0.5};

@@ -80,6 +80,7 @@ search_on(struct learner *l, struct model *m, size_t rows)
 
 	first.rows = rows;
 	s->pass.store = &first;
+	s->first_look = m->n == 1;
 	s->counted = l->training->states;
 	s->fill = s->counted && all;
 	s->most = most_states(l->training, l->store->rows);
@@ -172,6 +173,7 @@ learn_default(const struct training *t, const struct input *in, struct fit *fit)
 	    .training = t, .store = in->store, .search.random = random_stream(t->seed, 0)};
 	struct model *m;
 
+	l.search.pass.smooth = true;
 	take_sample(&l, 1);
 	l.blank = blank_model(&l, in);
 	if (t->grid.axes) {

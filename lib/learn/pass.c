@@ -6,6 +6,7 @@
 #include "base/array.h"
 #include "base/memory.h"
 #include "base/parallel.h"
+#include "learn/prior.h"
 #include "learn/sample.h"
 #include "learn/tally.h"
 #include "model/net.h"
@@ -202,6 +203,8 @@ relearn(struct model *m, struct pass pass)
 	tally_store(all, job.net, m);
 	m->rule = RULE_DEFAULT;
 	model_derive_chain(m);
+	if (pass.smooth)
+		prior_smooth(m);
 	tally_free(all);
 	net_free(job.net);
 	free(job.misfit);

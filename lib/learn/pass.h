@@ -10,6 +10,8 @@ struct pass {
 	const struct profile *profile; /* or NULL */
 	bool no_strays;                /* however far a row lies, it goes to the nearest state */
 
+	bool smooth; /* leaves A drawn towards the prior, as the search wants it */
+
 	/* These are of a sample, and may be NULL. */
 	const label *given; /* the rows' states, if they are not to be inferred */
 	label *drawn;       /* receives a path drawn from the beliefs, with NO_STATE for strays */

@@ -1,6 +1,7 @@
 #include "learn/path.h"
 
 #include "base/memory.h"
+#include "learn/prior.h"
 #include "learn/sample.h"
 #include "model/net.h"
 
@@ -8,18 +9,13 @@ struct path
 path_draw(struct model *m, struct pass pass, struct random *random)
 {
 	const size_t rows = pass.store->rows, n = m->n;
-	struct path p = {pass,
-	                 m,
-	                 NULL,
-	                 sample_rows(pass.store),
-	                 NEW(label, rows),
-	                     NEW(size_t, n + 3),
-	                         NEW(size_t, rows)};
+	struct path p = {pass, m, .rows = sample_rows(pass.store), .state = NEW(label, rows), .first = NEW(size_t, n + 3), .row = NEW(size_t, rows)};
 
 	pass.drawn = p.state;
 	pass.seed = random_bits(random);
 	relearn(m, pass);
 	p.net = net_new(m, FOR_TRAINING);
+	p.prior = prior_counts(m);
 	for (size_t t = 0; t < rows; t++)
 		p.first[MIN(p.state[t], n) + 2]++;
 	for (size_t i = 0; i <= n; i++)
@@ -33,7 +29,7 @@ void
 path_free(struct path *p)
 {
 	net_free(p->net);
-	FREE(p->state, p->first, p->row);
+	FREE(p->prior, p->state, p->first, p->row);
 }
 
 void

@@ -7,6 +7,7 @@ struct path {
 	struct pass pass;
 	const struct model *model;
 	struct net *net;
+	double *prior; /* n: prior counts of moves */
 	struct rows rows;
 	label *state;
 	size_t *first; /* n + 2: where each state's list begins; the strays come last, as state n */

@@ -7,9 +7,10 @@
 #include "base/memory.h"
 #include "base/message.h"
 #include "learn/merge.h"
+#include "learn/prior.h"
 #include "learn/split.h"
 
-#define TRANSITION_PRICE 1.0 /* twice what one that is not real gains by chance */
+
 #define ENTROPY_PRICE 0.05   /* makes a state earn its place in every row */
 #define ROUGHLY 0.2          /* tolerances for settle() */
 #define CLOSELY 0.02
@@ -51,7 +52,7 @@ state_price(const struct model *m, double rows)
 static struct prices
 prices_of(const struct search *s, const struct model *m)
 {
-	return (struct prices){state_price(m, (double)s->pass.store->rows), TRANSITION_PRICE,
+	return (struct prices){state_price(m, (double)s->pass.store->rows), 
 	                       s->counted ? 0 : ENTROPY_PRICE};
 }
 
@@ -59,7 +60,7 @@ double
 evidence_for(const struct model *m, struct fit fit)
 {
 	return fit.log_likelihood - (double)m->n * state_price(m, fit.rows) -
-	       TRANSITION_PRICE * transitions_in_use(m);
+	       prior_cost(m);
 }
 
 struct fit
@@ -88,8 +89,8 @@ enter(const struct search *s, struct rival *rival, struct model *m, double toler
 	*rival = (struct rival){m, evidence_for(m, fit) -
 	                               prices_of(s, m).entropy * entropy_of(m->visits, m->n)};
 	if (getenv("DEBUG"))
-		fprintf(stderr, "rows %zu n %zu ll %.1f score %.1f doubt %.3f strays %.0f %s\n",
-		        s->pass.store->rows, m->n, fit.log_likelihood, rival->score, fit.doubt,
+		fprintf(stderr, "rows %zu n %zu ll %.1f score %.1f a %.2f doubt %.3f strays %.0f %s\n",
+		        s->pass.store->rows, m->n, fit.log_likelihood, rival->score, m->concentration, fit.doubt,
 		        fit.strays, tolerance == ROUGHLY ? "" : "close");
 	progress("searching: %zu states", m->n);
 }
@@ -100,7 +101,7 @@ split_some(struct search *s, struct model *m, size_t limit)
 {
 	struct prices prices = prices_of(s, m);
 	struct path path = path_draw(m, s->pass, &s->random);
-	struct splits splits = splits_find(&path, prices, &s->random);
+	struct splits splits = splits_find(&path, false, prices, &s->random);
 	size_t count = splits_worth(&splits, prices, 0, s->margin);
 
 	s->restless |= m->n >= s->most && m->n >= 8 && 3 * count >= m->n;
@@ -108,6 +109,13 @@ split_some(struct search *s, struct model *m, size_t limit)
 		prices.entropy = 0;
 		count = MIN(splits_worth(&splits, prices, 0, s->margin), 4 + m->n / 4);
 		s->overruled |= !s->counted && splits_worth(&splits, prices, 2 * prices.state, 0);
+	}
+	if (!count && m->n > 2 && (s->first_look || (s->fill && m->n < s->most))) {
+		struct splits far = splits_find(&path, true, prices, &s->random);
+
+		count = splits_worth(&far, prices, prices.state, s->margin);
+		splits_free(count ? &splits : &far);
+		splits = count ? far : splits;
 	}
 	if (!count && s->fill && m->n < s->most)
 		count = MIN(splits_worth(&splits, prices, -INFINITY, -INFINITY),

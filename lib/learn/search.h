@@ -9,6 +9,7 @@ struct search {
 	size_t most;   /* states */
 	bool counted;  /* the user gave that number, so no state is given up for its price */
 	bool fill;     /* and all of them are wanted now */
+	bool first_look; /* also look for twins that hide each other */
 	double margin; /* nats a row that a split must gain even to be tried */
 
 	/* What the last search met. */

@@ -8,6 +8,7 @@
 
 struct job {
 	struct splits *splits;
+	bool far;
 	struct prices prices;
 	uint64_t seed;
 	size_t *by_size;
@@ -63,15 +64,15 @@ try_split(void *context, size_t turn)
 	struct splits *s = job->splits;
 	const size_t i = job->by_size[s->path->model->n - 1 - turn]; /* the longest tasks first */
 
-	s->cut[i] = cut_split(s->path, i, job->prices, random_stream(job->seed, i), s->side);
+	s->cut[i] = cut_split(s->path, i, job->far, job->prices, random_stream(job->seed, i), s->side);
 }
 
 struct splits
-splits_find(const struct path *path, struct prices prices, struct random *random)
+splits_find(const struct path *path, bool far, struct prices prices, struct random *random)
 {
 	const struct model *m = path->model;
 	struct splits s = {path, NEW(struct cut, m->n + 1), NEW(uint8_t, path->rows.count), 0};
-	struct job job = {&s, prices, random_bits(random), ranking(m->visits, m->n)};
+	struct job job = {&s, far, prices, random_bits(random), ranking(m->visits, m->n)};
 
 	parallel(m->n, try_split, &job);
 	s.cut[m->n] = cut_strays(&s);

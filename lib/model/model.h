@@ -50,6 +50,8 @@ struct model {
 
 	uint64_t parent; /* of a part: the fingerprint of the model that it was made with; else 0 */
 
+	double concentration; /* of the search's prior on transitions; not saved */
+
 	/* The chain, which model_derive() works out from the evidence. */
 	double *A, *I;
 	double *noise;      /* n x d standard deviations; may be 0 */
