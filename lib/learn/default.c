@@ -2,9 +2,10 @@
 #include <math.h>
 
 #include "base/array.h"
+#include "base/limits.h"
 #include "base/memory.h"
 #include "base/message.h"
-#include "learn/codes.h"
+#include "learn/codebook.h"
 #include "learn/map.h"
 #include "learn/numbering.h"
 #include "learn/sample.h"
@@ -28,7 +29,7 @@ enum {
 struct learner {
 	const struct training *training;
 	const struct store *store;
-	struct store *sample;
+	struct store *sample, first; /* and the part of it being searched */
 	struct model *blank; /* one state, as wide as the data */
 	struct search search;
 	struct fit fit; /* over all the rows */
@@ -70,23 +71,49 @@ blank_model(struct learner *l, const struct input *in)
 	return m;
 }
 
-/* Searches the first rows of the sample. */
-static struct model *
-search_on(struct learner *l, struct model *m, size_t rows)
+/* Points the search at the first rows of the sample. */
+static struct search *
+on_first(struct learner *l, size_t rows)
 {
-	struct store first = *l->sample;
 	struct search *s = &l->search;
-	const bool all = rows == first.rows;
+	const bool all = rows >= l->sample->rows;
 
-	first.rows = rows;
-	s->pass.store = &first;
-	s->first_look = m->n == 1;
+	l->first = *l->sample;
+	l->first.rows = all ? l->sample->rows : rows;
+	s->pass.store = &l->first;
 	s->counted = l->training->states;
 	s->fill = s->counted && all;
 	s->most = most_states(l->training, l->store->rows);
 	s->most = all ? s->most : MIN(s->most, rows / 32);
-	m = search_from(s, m);
-	s->pass.store = l->sample;
+	return s;
+}
+
+static struct model *
+search_afresh(struct learner *l)
+{
+	struct model *m = model_select(l->blank, NULL, 1);
+
+	l->search.first_look = true;
+	if (l->sample->rows >= 2 * GLANCE) {
+		m = search_from(on_first(l, GLANCE), m);
+		l->search.first_look = false;
+	}
+	m = search_from(on_first(l, SIZE_MAX), m);
+	l->search.first_look = false;
+	if (!(l->search.overruled || l->search.doubt > 0.05) || (l->search.restless && !l->search.counted))
+		return m;
+
+	const struct search shallow = l->search;
+	const size_t given = l->training->states, many = MIN(given ? 2 * given : MIN(MIN(200, 10 * m->n), 2 * shallow.most), MAX_STATES);
+	struct search *s = on_first(l, MAX(2 * GLANCE, 64 * given));
+	struct model *deep = search_down(s, codebook_scattered(l->blank, s->pass, many, &s->random), m);
+	on_first(l, SIZE_MAX);
+	if (deep && (deep = search_from(&l->search, deep), l->search.score > shallow.score)) {
+		model_free(m);
+		return deep;
+	}
+	model_free(deep);
+	l->search = shallow;
 	return m;
 }
 
@@ -97,14 +124,10 @@ find_states(struct learner *l, struct model *m)
 	const size_t given = l->training->states, rows = l->sample->rows;
 	const size_t most =
 	    given ? given : MAX(most_states(l->training, l->store->rows), MIN((rows + 1) / 2, 16));
-	struct model *codes = codes_model(l->blank, l->search.pass, most);
+	struct model *codes = codebook_exact(l->blank, on_first(l, SIZE_MAX)->pass, most);
 
 	if (!codes || (!given && codes->n > FEW_CODES)) {
-		if (!m) {
-			m = model_select(l->blank, NULL, 1);
-			m = rows >= 2 * GLANCE ? search_on(l, m, GLANCE) : m;
-		}
-		m = search_on(l, m, rows);
+		m = m ? search_from(on_first(l, SIZE_MAX), m) : search_afresh(l);
 		if (!codes || evidence_for(m, relearn(m, l->search.pass)) >
 		                  evidence_for(codes, relearn(codes, l->search.pass))) {
 			model_free(codes);
@@ -160,7 +183,7 @@ report(const struct learner *l, const struct model *m)
 		notice("stopped at %zu states: the signal is smooth, and has no true count; set "
 		       "one with -k",
 		       m->n);
-	else if (l->search.overruled)
+	else if (!given && !m->mapped && l->search.overruled)
 		notice("chose %zu state%s; more would fit better, but gain little for each row; "
 		       "set the count with -k",
 		       m->n, plural((double)m->n));

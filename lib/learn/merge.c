@@ -10,12 +10,13 @@
 enum {
 	PARTNERS = 2,
 	OFFERS = PARTNERS + 1
-}; /* for each state: the nearest, and giving up its rows */
+}; /* for each state: to join the nearest, or to dissolve */
 
-/* State `gone` joins `kept`; if they are the same, its rows become strays. */
+/* State `gone` joins `kept`, or dissolves and leaves its rows to whichever suits each. */
 struct merge {
 	size_t kept, gone;
 	double cost;
+	bool dissolves;
 };
 
 struct job {
@@ -52,6 +53,24 @@ least_cost(const struct model *m, size_t a, size_t b, struct prices prices)
 	return cost - (1 + prices.entropy) * entropy_of(rows, 2) - prices.state;
 }
 
+/*
+ * Without a state, each row loses -ln(1 - belief in it), and the others gain its share.  Its own
+ * rows stand for all, each having been drawn by that belief.  At worst they become strays.
+ */
+static double
+dissolving_cost(const struct path *p, size_t a, struct prices prices)
+{
+	const double rows = (double)path_rows_in(p, a), worst = OF_STATE(p->net->peak, 1, a, 0) - stray_density(p->model);
+	double cost = -prices.state - (1 + prices.entropy) * rows;
+
+	for (size_t i = p->first[a]; i < p->first[a + 1] && rows >= FEWEST_ROWS; i++) {
+		const double belief = p->sureness[p->row[i]];
+
+		cost += belief < 1 ? -log1p(-belief) / belief : worst;
+	}
+	return cost;
+}
+
 static void
 find_partners(void *context, size_t a)
 {
@@ -61,11 +80,11 @@ find_partners(void *context, size_t a)
 	struct merge *best = job->merge + a * OFFERS;
 
 	for (size_t k = 0; k < PARTNERS; k++)
-		best[k] = (struct merge){a, a, INFINITY};
+		best[k] = (struct merge){a, a, INFINITY, false};
 	for (size_t b = 0; b < m->n; b++) {
 		if (m->visits[a] != m->visits[b] ? m->visits[a] > m->visits[b] : a <= b)
 			continue; /* the smaller state of a pair proposes it */
-		struct merge merge = {b, a, least_cost(m, a, b, job->prices)};
+		struct merge merge = {b, a, least_cost(m, a, b, job->prices), false};
 
 		for (size_t k = 0; k < PARTNERS; k++)
 			if (merge.cost < best[k].cost) {
@@ -75,11 +94,7 @@ find_partners(void *context, size_t a)
 				merge = displaced;
 			}
 	}
-	const double rows = (double)path_rows_in(p, a);
-	best[PARTNERS] = (struct merge){
-	    a, a,
-	    (rows < FEWEST_ROWS ? 0 : rows * (OF_STATE(p->net->peak, 1, a, 0) - stray_density(m))) -
-	        job->prices.state};
+	best[PARTNERS] = (struct merge){best->kept, a, dissolving_cost(p, a, job->prices), true};
 }
 
 static void
@@ -88,7 +103,7 @@ price(void *context, size_t i)
 	const struct job *job = context;
 	struct merge *merge = &job->merge[i];
 
-	if (merge->kept != merge->gone && merge->cost < job->limit)
+	if (!merge->dissolves && merge->cost < job->limit)
 		merge->cost =
 		    cut_worth(cut_between(job->path, merge->kept, merge->gone), job->prices);
 }
@@ -114,7 +129,7 @@ choose(const struct merge *offers, size_t n, size_t needed, size_t allowed, size
 		if (busy[merge.kept] || busy[merge.gone])
 			continue;
 		busy[merge.kept] = busy[merge.gone] = true;
-		into[merge.gone] = merge.kept == merge.gone ? n : merge.kept;
+		into[merge.gone] = merge.dissolves ? n : merge.kept;
 		made++;
 	}
 	FREE(cost, busy, order);

@@ -102,11 +102,18 @@ static void
 draw_path(const struct job *job, size_t chunk, size_t lead)
 {
 	struct random random = random_stream(job->pass.seed, chunk);
-	label *path = NEW(label, trellis.rows), *drawn = job->pass.drawn + chunk * job->length;
+	label *path = NEW(label, trellis.rows);
+	size_t row = chunk * job->length;
 
 	trellis_path(&trellis, job->net, &random, path);
-	for (size_t t = lead; t < trellis.rows && !(trellis.step[t].mark & ROW_MARGIN); t++)
-		drawn[t - lead] = trellis.step[t].mark & ROW_STRAY ? NO_STATE : path[t];
+	for (size_t t = lead; t < trellis.rows && !(trellis.step[t].mark & ROW_MARGIN); t++, row++) {
+		size_t node = trellis.step[t].first;
+
+		while (trellis.quad[node] != path[t] / LANES)
+			node++;
+		job->pass.drawn[row] = trellis.step[t].mark & ROW_STRAY ? NO_STATE : path[t];
+		job->pass.sureness[row] = (float)trellis.belief[node][path[t] % LANES];
+	}
 	free(path);
 }
 

@@ -15,6 +15,7 @@ struct pass {
 	/* These are of a sample, and may be NULL. */
 	const label *given; /* the rows' states, if they are not to be inferred */
 	label *drawn;       /* receives a path drawn from the beliefs, with NO_STATE for strays */
+	float *sureness;    /* and the belief in each state drawn */
 	uint64_t seed;
 
 	struct store *misfits; /* a sample that receives the stretches that no state explains */

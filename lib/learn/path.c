@@ -12,6 +12,7 @@ path_draw(struct model *m, struct pass pass, struct random *random)
 	struct path p = {pass, m, .rows = sample_rows(pass.store), .state = NEW(label, rows), .first = NEW(size_t, n + 3), .row = NEW(size_t, rows)};
 
 	pass.drawn = p.state;
+	pass.sureness = p.sureness = NEW(float, rows);
 	pass.seed = random_bits(random);
 	relearn(m, pass);
 	p.net = net_new(m, FOR_TRAINING);
@@ -29,7 +30,7 @@ void
 path_free(struct path *p)
 {
 	net_free(p->net);
-	FREE(p->prior, p->state, p->first, p->row);
+	FREE(p->prior, p->sureness, p->state, p->first, p->row);
 }
 
 void

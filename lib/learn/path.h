@@ -10,6 +10,7 @@ struct path {
 	double *prior; /* n: prior counts of moves */
 	struct rows rows;
 	label *state;
+	float *sureness; /* the belief in each row's state */
 	size_t *first; /* n + 2: where each state's list begins; the strays come last, as state n */
 	size_t *row;
 };

@@ -1,5 +1,7 @@
 #include "learn/sample.h"
 
+#include <math.h>
+
 #include "base/memory.h"
 
 enum { STRETCH = 256, FEWEST_STEPS = 8 };
@@ -48,4 +50,27 @@ sample_rows(const struct store *sample)
 {
 	return (struct rows){sample->rows, sample->d, (double *)sample->values.memory,
 	                     (uint8_t *)sample->marks.memory};
+}
+
+void
+sample_place(const struct store *sample, size_t t, double *vector)
+{
+	const double *x = sample_rows(sample).x + t * sample->d;
+
+	for (size_t j = 0; j < sample->d; j++)
+		vector[j] = isnan(x[j]) ? vector[j] : x[j];
+}
+
+double
+sample_distance(const struct store *sample, size_t t, size_t u, const double *scale)
+{
+	const double *x = sample_rows(sample).x;
+	double sum = 0;
+
+	for (size_t j = 0; j < sample->d; j++) {
+		const double gap = (x[t * sample->d + j] - x[u * sample->d + j]) / scale[j];
+
+		sum += isnan(gap) ? 0 : gap * gap;
+	}
+	return MIN(sum, 1e100);
 }

@@ -14,3 +14,9 @@ void sample_add(struct store *sample, struct rows rows);
 
 /* All of its rows, in place. */
 struct rows sample_rows(const struct store *sample);
+
+/* Moves a vector to row t, in the columns that have a value there. */
+void sample_place(const struct store *sample, size_t t, double *vector);
+
+/* The squared distance between two rows by the values that both have, each in its scale. */
+double sample_distance(const struct store *sample, size_t t, size_t u, const double *scale);

@@ -11,15 +11,15 @@
 #include "learn/split.h"
 
 
-#define ENTROPY_PRICE 0.05   /* makes a state earn its place in every row */
+#define ENTROPY_PRICE 0.04   /* makes a state earn its place in every row */
 #define ROUGHLY 0.2          /* tolerances for settle() */
 #define CLOSELY 0.02
 
-enum { LOOK_AHEAD = 2, MOST_BREATHS = 30 };
+enum { LOOK_AHEAD = 2, MOST_BREATHS = 30, NEAR_MISS = 3 };
 
 struct rival {
 	struct model *model;
-	double score;
+	double doubt, score;
 };
 
 static double
@@ -86,7 +86,7 @@ enter(const struct search *s, struct rival *rival, struct model *m, double toler
 
 	if (m != rival->model)
 		model_free(rival->model);
-	*rival = (struct rival){m, evidence_for(m, fit) -
+	*rival = (struct rival){m, fit.doubt, evidence_for(m, fit) -
 	                               prices_of(s, m).entropy * entropy_of(m->visits, m->n)};
 	if (getenv("DEBUG"))
 		fprintf(stderr, "rows %zu n %zu ll %.1f score %.1f a %.2f doubt %.3f strays %.0f %s\n",
@@ -108,7 +108,7 @@ split_some(struct search *s, struct model *m, size_t limit)
 	if (!count) { /* one that does not pay may lead to more that do */
 		prices.entropy = 0;
 		count = MIN(splits_worth(&splits, prices, 0, s->margin), 4 + m->n / 4);
-		s->overruled |= !s->counted && splits_worth(&splits, prices, 2 * prices.state, 0);
+		s->overruled |= splits_worth(&splits, prices, 2 * prices.state, 0);
 	}
 	if (!count && m->n > 2 && (s->first_look || (s->fill && m->n < s->most))) {
 		struct splits far = splits_find(&path, true, prices, &s->random);
@@ -117,7 +117,8 @@ split_some(struct search *s, struct model *m, size_t limit)
 		splits_free(count ? &splits : &far);
 		splits = count ? far : splits;
 	}
-	if (!count && s->fill && m->n < s->most)
+	
+	if (!count && s->fill && m->n < s->most )
 		count = MIN(splits_worth(&splits, prices, -INFINITY, -INFINITY),
 		            (s->most - m->n + 1) / 2);
 	count = MIN(count, limit - m->n);
@@ -148,16 +149,23 @@ grow(struct search *s, struct rival *r, size_t limit)
 static void
 shrink(struct search *s, struct rival *r)
 {
-	while (r->model->n > (s->counted ? s->most : 1)) {
+	for (bool going = true; going && r->model->n > (s->counted ? s->most : 1);) {
 		const size_t n = r->model->n, excess = n - MIN(n, s->most);
+		struct prices prices = prices_of(s, r->model);
 		struct path path = path_draw(r->model, s->pass, &s->random);
-		struct model *merged =
-		    merge_some(&path, prices_of(s, r->model), excess, s->counted ? excess : n);
+		struct model *merged = merge_some(&path, prices, excess, s->counted ? excess : n);
+		const bool sure = merged;
+		struct rival less = {0};
 
+		/* Prices leave out what the other states would do to make up, so a near miss is tried. */
+		prices.state *= NEAR_MISS;
+		merged = sure ? merged : merge_some(&path, prices, 0, 1);
 		path_free(&path);
-		if (!merged)
-			break;
-		enter(s, r, merged, ROUGHLY);
+		if (merged)
+			enter(s, &less, merged, ROUGHLY);
+		going = merged && (sure || less.score > r->score);
+		model_free(going ? r->model : merged);
+		*r = going ? less : *r;
 	}
 }
 
@@ -168,13 +176,13 @@ shrink(struct search *s, struct rival *r)
 struct model *
 search_from(struct search *s, struct model *m)
 {
-	struct rival best = {m, 0};
+	struct rival best = {.model = m};
 	size_t depth = 2 + s->most / 4;
 
 	enter(s, &best, m, CLOSELY);
 	s->moved = s->restless = false;
 	for (int breath = 0; breath < MOST_BREATHS && depth; breath++) {
-		struct rival trial = {model_select(best.model, NULL, best.model->n), best.score};
+		struct rival trial = {model_select(best.model, NULL, best.model->n), best.doubt, best.score};
 
 		s->overruled = false;
 		const bool spent = grow(s, &trial, s->most + depth);
@@ -196,5 +204,24 @@ search_from(struct search *s, struct model *m)
 		if (!better)
 			depth = MIN(depth, grown - s->most) / 2;
 	}
+	s->score = best.score;
+	s->doubt = best.doubt;
 	return best.model;
+}
+
+struct model *
+search_down(struct search *s, struct model *many, const struct model *known)
+{
+	struct rival old = {model_select(known, NULL, known->n), 0, 0}, new = {many, 0, 0};
+
+	enter(s, &old, old.model, ROUGHLY);
+	model_free(old.model);
+	enter(s, &new, many, ROUGHLY);
+	/* Most of its states are spare, so it is not yet charged for them in full. */
+	if (new.score + 0.8 * (double)many->n * prices_of(s, many).state > old.score)
+		shrink(s, &new);
+	if (new.score > old.score)
+		return new.model;
+	model_free(new.model);
+	return NULL;
 }

@@ -13,14 +13,19 @@ struct search {
 	double margin; /* nats a row that a split must gain even to be tried */
 
 	/* What the last search met. */
+	double score, doubt;
 	bool moved; /* it found a better model */
 	bool
 	    overruled; /* a split that the likelihood clearly favours did not pay its way per row */
+	
 	bool restless; /* at the most states, most would still split: the data have no true count */
 };
 
 /* Takes the model and returns the best one found from it. */
 struct model *search_from(struct search *search, struct model *model);
+
+/* Takes a model with states to spare and shrinks it.  NULL unless it then beats the known one. */
+struct model *search_down(struct search *search, struct model *many, const struct model *known);
 
 /* Relearns until a pass gains less than `tolerance` nats for each parameter.  Returns the fit. */
 struct fit settle(struct model *model, struct pass pass, double tolerance, size_t most_passes);

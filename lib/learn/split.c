@@ -5,6 +5,7 @@
 #include "base/array.h"
 #include "base/memory.h"
 #include "base/parallel.h"
+#include "learn/sample.h"
 
 struct job {
 	struct splits *splits;
@@ -13,22 +14,6 @@ struct job {
 	uint64_t seed;
 	size_t *by_size;
 };
-
-/* How far one row is from another, in the columns' scales. */
-static double
-remoteness(const struct path *p, size_t t, size_t u)
-{
-	const struct model *m = p->model;
-	double sum = 0;
-
-	for (size_t j = 0; j < m->d; j++) {
-		const double gap =
-		    fabs(p->rows.x[t * m->d + j] - p->rows.x[u * m->d + j]) / m->scale[j];
-
-		sum += isnan(gap) ? 0 : MIN(gap, 1e20);
-	}
-	return sum;
-}
 
 /* Gathers the strays about the one that has half of them nearest. */
 static struct cut
@@ -43,7 +28,7 @@ cut_strays(struct splits *s)
 		const size_t centre = row[k * count / tries];
 
 		for (size_t i = 0; i < count; i++)
-			distance[i] = remoteness(p, row[i], centre);
+			distance[i] = sample_distance(p->pass.store, row[i], centre, p->model->scale);
 		sort(distance, count);
 		if (distance[count / 2] < radius) {
 			radius = distance[count / 2];
@@ -52,7 +37,7 @@ cut_strays(struct splits *s)
 	}
 	for (size_t i = 0; i < count; i++)
 		members += s->side[row[i]] =
-		    remoteness(p, row[i], s->newborn) <= MIN(4 * radius, 1e6);
+		    sample_distance(p->pass.store, row[i], s->newborn, p->model->scale) <= MIN(16 * radius, 1e12);
 	free(distance);
 	return (struct cut){count ? STRAY_COST * members : -INFINITY, .lesser = members};
 }
@@ -112,7 +97,7 @@ struct model *
 splits_make(const struct splits *s, struct prices prices, size_t count, double margin)
 {
 	const struct path *p = s->path;
-	const size_t n = p->model->n, d = p->model->d;
+	const size_t n = p->model->n;
 	double *loss = NEW(double, n + 1);
 	bool *chosen = NEW(bool, n + 1);
 	size_t *from = NEW(size_t, n + count), made = 0;
@@ -133,9 +118,8 @@ splits_make(const struct splits *s, struct prices prices, size_t count, double m
 	as[n][1] = chosen[n] ? (label)made : NO_STATE;
 
 	struct model *m = model_select(p->model, from, n + count);
-	for (size_t j = 0; chosen[n] && j < d; j++)
-		if (!isnan(p->rows.x[s->newborn * d + j]))
-			m->W[made * d + j] = p->rows.x[s->newborn * d + j];
+	if (chosen[n])
+		sample_place(p->pass.store, s->newborn, m->W + made * m->d);
 	path_refit(p, m, as, s->side);
 	FREE(loss, chosen, from, as, order);
 	return m;
