@@ -116,7 +116,7 @@ struct neurons {
 	vec *W;      /* d x quads */
 	vec *M;      /* a row of quads for each neuron */
 	vec *y;      /* quads: the activations */
-	vec *work;   /* quads */
+	vec *work; /* quads: the same before equation 2 */
 	vec *place;  /* axes x quads: whole-number grid coordinates */
 	double unit; /* squared grid distance per squared difference of those */
 };

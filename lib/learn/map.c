@@ -11,7 +11,10 @@
 
 #define WILD 8.0         /* deviations; a row beyond is drawn in to there while ordering */
 #define LAST_SIGMA 0.35  /* of the neighbourhood: small enough to fit, large enough to order */
-#define PLAIN_SPLIT 0.35 /* nats a row; halving an even spread of rows gains under half that */
+#define TEARING 0.01     /* the topographic error that settling may add */
+#define DISTINCT 0.1     /* the most doubt among states that are not just tiles of a smooth cloud */
+
+enum { PROBES = 2048, MOST_PASSES = 50 };
 
 static void
 draw_row(const struct model *m, struct rows rows, struct random *random, double *x)
@@ -21,12 +24,12 @@ draw_row(const struct model *m, struct rows rows, struct random *random, double 
 		x[j] = fabs(x[j]) > WILD ? copysign(WILD, x[j]) : x[j];
 }
 
-/* Returns the mean squared distance, for one column, from the last rows to their winners. */
-static double
-self_organise(struct neurons *net, const struct model *m, struct rows rows, struct random *random)
+static void
+self_organise(struct model *m, struct rows rows, struct random *random)
 {
-	const size_t steps = MAX(MIN(300 * m->n, 150000), 4000), measured = steps / 20;
-	double *x = NEW(double, m->d), first_sigma = 0, error = 0;
+	const size_t steps = MAX(MIN(300 * m->n, 150000), 4000);
+	struct neurons *net = neurons_new(m);
+	double *x = NEW(double, m->d), first_sigma = 0;
 
 	for (size_t a = 0; a < m->grid.axes; a++)
 		first_sigma = fmax(first_sigma, (double)m->grid.size[a] / 2);
@@ -36,20 +39,65 @@ self_organise(struct neurons *net, const struct model *m, struct rows rows, stru
 
 		draw_row(m, rows, random, x);
 		const size_t b = kernels()->compete(net, x, 0);
-		for (size_t j = 0; t + measured >= steps && j < m->d; j++)
-			error += isnan(x[j]) ? 0 : pow(x[j] - NEURON(net, W, j, b), 2);
 		kernels()->attract(net, x, b, 0.3 * (1 - done) + 0.01, INFINITY, sigma);
 		if (t % 1024 == 0)
 			progress("ordering the map: %.0f%%", 100 * done);
 	}
+	neurons_store(net, m);
+	neurons_free(net);
 	free(x);
-	return error / (double)(measured * m->d);
+}
+
+/* Finds the nearest neurons of the first rows, and returns their topographic error. */
+static double
+quantise(const struct model *m, struct rows rows, label *nearest)
+{
+	struct neurons *net = neurons_new(m);
+	double *x = NEW(double, m->d), error = 0;
+
+	for (size_t t = 0; t < rows.count; t++) {
+		bool torn;
+
+		neurons_input(m, rows.x + t * m->d, x);
+		const size_t b = neurons_nearest(net, m, x, &torn);
+		error += torn;
+		if (nearest) /* a wild row would drag its neuron away */
+			nearest[t] = dot(x, x, m->d) > WILD * WILD * (double)m->d ? NO_STATE : (label)b;
+	}
+	neurons_free(net);
+	free(x);
+	return error / (double)rows.count;
+}
+
+static struct model *
+settle_in_order(struct model *m, struct search *s)
+{
+	const struct rows probes = rows_from(sample_rows(s->pass.store), 0, PROBES);
+	const double most_error = quantise(m, probes, NULL) + TEARING;
+	double last = -INFINITY;
+
+	for (int pass = 0; pass < MOST_PASSES; pass++) {
+		struct model *next = model_select(m, NULL, m->n);
+		const struct fit fit = relearn(next, s->pass);
+		const bool holds = quantise(next, probes, NULL) <= most_error;
+
+		s->doubt = fit.doubt;
+		model_free(holds ? m : next);
+		m = holds ? next : m;
+		if (!holds || fit.log_likelihood - last < 0.03 * parameters_of(m))
+			break;
+		last = fit.log_likelihood;
+	}
+	return m;
 }
 
 struct model *
 map_order(const struct model *blank, const struct grid *grid, struct search *s)
 {
-	const size_t n = grid_cells(grid), d = blank->d;
+	const size_t n = grid_cells(grid);
+	const struct rows rows = sample_rows(s->pass.store);
+	label *nearest = NEW(label, rows.count);
+	struct pass pass = s->pass;
 	size_t *from = NEW(size_t, n);
 	struct model *m = model_select(blank, from, n);
 
@@ -57,19 +105,12 @@ map_order(const struct model *blank, const struct grid *grid, struct search *s)
 	m->mapped = true;
 	for (size_t i = 0; i < n; i++)
 		m->cell[i] = i;
-	struct neurons *net = neurons_new(m);
-	const double error = self_organise(net, m, sample_rows(s->pass.store), &s->random);
-	neurons_store(net, m);
-	neurons_free(net);
-
-	/* So narrow that each row goes to its nearest neuron, and an idle one gets none. */
-	for (size_t i = 0; i < n; i++)
-		for (size_t j = 0; j < d; j++)
-			m->variance[model_diagonal(m, i, j)] =
-			    pow(m->scale[j], 2) * fmax(error, 1e-6) / 16;
-	model_derive_chain(m);
-	free(from);
-	return m;
+	self_organise(m, rows, &s->random);
+	quantise(m, rows, nearest);
+	pass.given = nearest;
+	relearn(m, pass);
+	FREE(from, nearest);
+	return settle_in_order(m, s);
 }
 
 struct model *
@@ -78,10 +119,15 @@ map_mend(struct model *m, struct search *s)
 	const struct grid grid = m->grid;
 	const size_t n = m->n;
 
+	s->moved = false;
+	if (s->doubt > 3 * DISTINCT)
+		return m;
 	s->most = n;
 	s->counted = true;
-	s->margin = PLAIN_SPLIT;
+	
 	struct model *mended = search_from(s, model_select(m, NULL, n));
+	/* That no state would split proves little if each has few rows. */
+	s->moved &= mended->n == n && !s->overruled && s->doubt < (s->pass.store->rows < 100 * n ? DISTINCT / 100 : DISTINCT);
 	if (!s->moved) {
 		model_free(mended);
 		return m;

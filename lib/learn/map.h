@@ -4,8 +4,8 @@
 
 #include "learn/search.h"
 
-/* A model like `blank` on the grid, ordered by equations 4 to 7 on the sample. */
+/* A model like `blank` on the grid: ordered by equations 4 to 7, then settled while it stays so. */
 struct model *map_order(const struct model *blank, const struct grid *grid, struct search *search);
 
-/* Takes a map, and moves idle neurons to any that plainly holds two states. */
+/* Takes a map.  If moving neurons makes it the very chain behind the data, moves them. */
 struct model *map_mend(struct model *model, struct search *search);

@@ -62,6 +62,9 @@ training_net(const struct model *m, const struct pass *pass)
 			OF_STATE(net->peak, 1, i, 0) -= loss;
 		}
 	}
+	for (size_t i = 0; pass->profile && i < m->n; i++)
+		if (m->visits[i] == 0) /* an idle neuron of a map stays so */
+			OF_STATE(net->peak, 1, i, 0) = -INFINITY;
 	if (!pass->no_strays)
 		net->background = stray_density(m);
 	return net;

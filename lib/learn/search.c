@@ -33,10 +33,10 @@ parameters_per_state(const struct model *m)
 	                                   : 0);
 }
 
-static double
-transitions_in_use(const struct model *m)
+double
+parameters_of(const struct model *m)
 {
-	double used = 0;
+	double used = (double)m->n * parameters_per_state(m);
 
 	for (size_t i = 0; i < m->n * m->n; i++)
 		used += MIN(m->counts[i], 1);
@@ -70,7 +70,7 @@ settle(struct model *m, struct pass pass, double tolerance, size_t most_passes)
 
 	for (double gain = INFINITY;
 	     --most_passes &&
-	     gain > tolerance * ((double)m->n * parameters_per_state(m) + transitions_in_use(m));) {
+	     gain > tolerance * parameters_of(m);) {
 		gain = -fit.log_likelihood;
 		fit = relearn(m, pass);
 		gain += fit.log_likelihood;
@@ -102,27 +102,28 @@ split_some(struct search *s, struct model *m, size_t limit)
 	struct prices prices = prices_of(s, m);
 	struct path path = path_draw(m, s->pass, &s->random);
 	struct splits splits = splits_find(&path, false, prices, &s->random);
-	size_t count = splits_worth(&splits, prices, 0, s->margin);
+	size_t count = splits_worth(&splits, prices, 0);
 
+	s->overruled |= splits_worth(&splits, (struct prices){prices.state, 0}, 2 * prices.state);
 	s->restless |= m->n >= s->most && m->n >= 8 && 3 * count >= m->n;
 	if (!count) { /* one that does not pay may lead to more that do */
 		prices.entropy = 0;
-		count = MIN(splits_worth(&splits, prices, 0, s->margin), 4 + m->n / 4);
-		s->overruled |= splits_worth(&splits, prices, 2 * prices.state, 0);
+		count = MIN(splits_worth(&splits, prices, 0), 4 + m->n / 4);
+		
 	}
 	if (!count && m->n > 2 && (s->first_look || (s->fill && m->n < s->most))) {
 		struct splits far = splits_find(&path, true, prices, &s->random);
 
-		count = splits_worth(&far, prices, prices.state, s->margin);
+		count = splits_worth(&far, prices, prices.state);
 		splits_free(count ? &splits : &far);
 		splits = count ? far : splits;
 	}
 	
 	if (!count && s->fill && m->n < s->most )
-		count = MIN(splits_worth(&splits, prices, -INFINITY, -INFINITY),
+		count = MIN(splits_worth(&splits, prices, -INFINITY),
 		            (s->most - m->n + 1) / 2);
 	count = MIN(count, limit - m->n);
-	struct model *grown = count ? splits_make(&splits, prices, count, s->margin) : NULL;
+	struct model *grown = count ? splits_make(&splits, prices, count) : NULL;
 	splits_free(&splits);
 	path_free(&path);
 	return grown;
@@ -199,6 +200,7 @@ search_from(struct search *s, struct model *m)
 		model_free(gain > 0 ? best.model : trial.model);
 		best = gain > 0 ? trial : best;
 		s->moved |= better;
+		s->overruled &= !(spent && grown == after);
 		if ((spent && grown == after) || (!better && (grown <= s->most || s->restless)))
 			break;
 		if (!better)
@@ -209,18 +211,30 @@ search_from(struct search *s, struct model *m)
 	return best.model;
 }
 
+/* The fit of the states alone, as if the rows came in no order, less what chance adds to it. */
+static double
+fit_in_space(const struct search *s, const struct model *model)
+{
+	struct model *m = model_select(model, NULL, model->n);
+
+	for (size_t i = 0; i < m->n * m->n; i++)
+		m->A[i] = m->visits[i % m->n];
+	const double fit = relearn(m, s->pass).log_likelihood - (double)m->n * parameters_per_state(m);
+	model_free(m);
+	return fit;
+}
+
 struct model *
 search_down(struct search *s, struct model *many, const struct model *known)
 {
-	struct rival old = {model_select(known, NULL, known->n), 0, 0}, new = {many, 0, 0};
+	struct rival old = {.model = model_select(known, NULL, known->n)}, new = {.model = many};
 
 	enter(s, &old, old.model, ROUGHLY);
-	model_free(old.model);
 	enter(s, &new, many, ROUGHLY);
-	/* Most of its states are spare, so it is not yet charged for them in full. */
-	if (new.score + 0.8 * (double)many->n * prices_of(s, many).state > old.score)
+	if (fit_in_space(s, many) > fit_in_space(s, old.model))
 		shrink(s, &new);
-	if (new.score > old.score)
+	model_free(old.model);
+	if (new.score > old.score && new.model->n <= s->most)
 		return new.model;
 	model_free(new.model);
 	return NULL;

@@ -10,8 +10,7 @@ struct search {
 	bool counted;  /* the user gave that number, so no state is given up for its price */
 	bool fill;     /* and all of them are wanted now */
 	bool first_look; /* also look for twins that hide each other */
-	double margin; /* nats a row that a split must gain even to be tried */
-
+	
 	/* What the last search met. */
 	double score, doubt;
 	bool moved; /* it found a better model */
@@ -32,3 +31,6 @@ struct fit settle(struct model *model, struct pass pass, double tolerance, size_
 
 /* The log-likelihood less what the model's parameters cost. */
 double evidence_for(const struct model *model, struct fit fit);
+
+/* How many numbers it has learnt. */
+double parameters_of(const struct model *model);

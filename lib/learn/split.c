@@ -73,28 +73,26 @@ splits_free(struct splits *s)
 
 /* A state of a row or two is made only when one is left over. */
 static double
-split_worth(const struct splits *s, size_t i, struct prices prices, double margin)
+split_worth(const struct splits *s, size_t i, struct prices prices)
 {
 	const struct cut cut = s->cut[i];
 	const double worth = cut_worth(cut, prices);
 
-	if (margin > 0 && cut.gain < margin * (double)path_rows_in(s->path, i))
-		return -INFINITY;
 	return cut.lesser < FEWEST_ROWS ? MIN(worth, 0) : worth;
 }
 
 size_t
-splits_worth(const struct splits *s, struct prices prices, double least, double margin)
+splits_worth(const struct splits *s, struct prices prices, double least)
 {
 	size_t count = 0;
 
 	for (size_t i = 0; i <= s->path->model->n; i++)
-		count += split_worth(s, i, prices, margin) > least;
+		count += split_worth(s, i, prices) > least;
 	return count;
 }
 
 struct model *
-splits_make(const struct splits *s, struct prices prices, size_t count, double margin)
+splits_make(const struct splits *s, struct prices prices, size_t count)
 {
 	const struct path *p = s->path;
 	const size_t n = p->model->n;
@@ -104,7 +102,7 @@ splits_make(const struct splits *s, struct prices prices, size_t count, double m
 	label(*as)[2] = allocate(n + 1, sizeof *as);
 
 	for (size_t i = 0; i <= n; i++)
-		loss[i] = -split_worth(s, i, prices, margin);
+		loss[i] = -split_worth(s, i, prices);
 	size_t *order = ranking(loss, n + 1);
 	for (size_t k = 0; k < count; k++)
 		chosen[order[k]] = true;

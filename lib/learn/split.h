@@ -14,10 +14,9 @@ struct splits {
 struct splits splits_find(const struct path *path, bool far, struct prices prices, struct random *random);
 void splits_free(struct splits *splits);
 
-/* How many are worth more than `least` at these prices, and gain `margin` for each of their rows.
+/* How many are worth more than `least` at these prices.
  */
-size_t splits_worth(const struct splits *splits, struct prices prices, double least, double margin);
+size_t splits_worth(const struct splits *splits, struct prices prices, double least);
 
 /* A new model with the best `count` of them made. */
-struct model *splits_make(const struct splits *splits, struct prices prices, size_t count,
-                          double margin);
+struct model *splits_make(const struct splits *splits, struct prices prices, size_t count);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/array.h"
 #include "base/memory.h"
 
 /* A hexagonal grid is a plane through a cubic one, so it takes three whole coordinates. */
@@ -75,4 +76,15 @@ void
 neurons_rest(struct neurons *net)
 {
 	memset(net->y, 0, net->quads * sizeof *net->y);
+}
+
+size_t
+neurons_nearest(struct neurons *net, const struct model *m, const double *scaled, bool *torn)
+{
+	const size_t b = kernels()->compete(net, scaled, 0);
+	double *activations = (double *)net->work;
+
+	activations[b] = -INFINITY;
+	*torn = grid_steps(&m->grid, m->cell[b], m->cell[largest(activations, m->n)]) > 1;
+	return b;
 }

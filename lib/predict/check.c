@@ -58,19 +58,18 @@ measure(void *context, size_t which)
 	struct check *c = context;
 	struct ruler *ruler = which ? &c->topographic : &c->quantisation, r = *ruler;
 	const struct model *m = &r.units;
-	double *scaled = NEW(double, m->d), *nearness = (double *)r.net->work;
+	double *scaled = NEW(double, m->d);
+	bool torn;
 
 	for (const double *x = c->rows.x; x < c->rows.x + c->rows.count * m->d; x += m->d) {
 		neurons_input(m, x, scaled);
-		const size_t b = kernels()->compete(r.net, scaled, 0);
+		const size_t b = neurons_nearest(r.net, m, scaled, &torn);
 		const double distance = distance_to(m, b, x);
 
 		if (isnan(distance))
 			continue;
-		nearness[b] = -INFINITY;
-		r.error +=
-		    which ? grid_steps(&m->grid, m->cell[b], m->cell[largest(nearness, m->n)]) > 1
-		          : distance;
+		
+		r.error += which ? torn : distance;
 		r.rows++;
 	}
 	*ruler = r;
