@@ -203,3 +203,17 @@ ROWS='1.5 2 / 0.5 4 / 1 3'
 	thsom-train -q -c sky data >model
 	[ "$(thsom-predict -p input model data)" = $'"light rain"\nsun\n"light rain"' ]
 }
+
+@test "a number or a missing value among words does not make titles of them" {
+	printf '%s\n' sun rain fog NA sun 3 rain fog sun >data
+	thsom-train -q data >model
+	[ "$(thsom-predict -p state model data | wc -l)" = 9 ]
+	thsom-extract -p names model | sort | cmp - <(lines_of '3 / fog / rain / sun')
+	printf 'sky,wind\nfog,calm\nsun,gale\nrain,3\nsun,calm\n' | thsom-train -q -c sky >model
+	thsom-extract -p names model | cmp - <(lines_of 'fog / rain / sun')
+}
+
+@test "one column with decimal commas and no header is not split unnoticed" {
+	reads '1,05\n2,50\n1,25\n' '1 5 / 2 50 / 1 25'
+	grep -q 'read as two columns' notices
+}

@@ -82,30 +82,43 @@ take_field(struct part *part, const struct plan *plan, struct cursor *cursor, st
 	return faulty ? STOP_NUMBER : STOP_NONE;
 }
 
-/* The same for a plain number, quickly.  Returns its end, or NULL if it is anything else. */
-static inline __attribute__((always_inline)) const char *
-take_plain(const char *p, const struct plan *plan, struct cell *cell)
+/*
+ * The same for a run of short, plain numbers, quickly: it stops before `last`, or before any other
+ * field.  Returns the next cell to fill.
+ */
+static __attribute__((noinline)) struct cell *
+take_plain(struct cursor *cursor, const struct plan *plan, struct cell *cell,
+           const struct cell *last)
 {
+	const char separator = cursor->separator,
+	           point = plan->layout.point == ',' ? POINT_OPEN : '.';
+	const int decimals = plan->how.decimals;
+	const char *p = cursor->at;
 	char text[NUMBER_ROOM];
 	double value;
-	const char *const end =
-	    scan_number(p, plan->layout.point == ',' ? POINT_OPEN : '.', &value);
 
-	if (!end || (*end != plan->layout.separator && !is_line_end(*end)))
-		return NULL;
-	size_t length = (size_t)(end - p);
-	if (plan->how.decimals >= 0) {
-		length = (size_t)(number_fixed(text, value, plan->how.decimals) - text);
-		p = text;
-	}
-	if (length > CELL_ROOM) {
-		*cell = cell_of(p, length, CELL_NUMBER);
-	} else {
-		memcpy(cell, p, sizeof *cell);
+	for (; cell < last; cell++) {
+		while (*p == ' ')
+			p++;
+		const char *const end = scan_number(p, point, &value);
+		if (!end || (*end != separator && !is_line_end(*end)))
+			break;
+		const ptrdiff_t length =
+		    decimals < 0 ? end - p : number_fixed(text, value, decimals) - text;
+		if (length > CELL_ROOM)
+			break;
+		memcpy(cell, decimals < 0 ? p : text, sizeof *cell);
 		cell->length = (uint8_t)length;
 		cell->kind = CELL_PLAIN;
+		if (*end != separator) {
+			cursor->at = end;
+			cursor->done = true;
+			return cell + 1;
+		}
+		p = end + 1;
 	}
-	return end;
+	cursor->at = p;
+	return cell;
 }
 
 /* Fills a cell for each field.  Returns the end of the line, or NULL after setting the stop. */
@@ -113,27 +126,23 @@ static const char *
 take_row(struct part *part, const struct plan *plan, const char *line, struct store *store)
 {
 	struct cursor cursor = cursor_at(line, plan->layout.separator);
+	struct cell *const first = store->cell + store->count, *const last =
+	                                                           first + plan->layout.fields;
+	struct cell *cell = first;
 
-	for (size_t f = 0; f < plan->layout.fields; f++) {
-		struct cell *const cell = &store->cell[store->count];
-		const char *end = cursor.at;
-
-		while (*end == ' ')
-			end++;
-		if (!cursor.done && plan->content[f] != ROW_NAMES &&
-		    (end = take_plain(end, plan, cell))) {
-			cursor.done = *end != cursor.separator;
-			cursor.at = end + !cursor.done;
-		} else if (part->index = f, (part->stop = take_field(part, plan, &cursor, cell))) {
-			return NULL;
-		}
-		store->pointers |= cell->length == UINT8_MAX;
-		store->count++;
+	while (cell < last) {
+		if (!cursor.done && plan->content[cell - first] != ROW_NAMES &&
+		    (cell = take_plain(&cursor, plan, cell, last)) == last)
+			break;
+		part->index = (size_t)(cell - first);
+		if ((part->stop = take_field(part, plan, &cursor, cell)))
+			break;
+		store->pointers |= cell++->length == UINT8_MAX;
 	}
-	if (cursor.done || fields_are_empty(cursor))
-		return line_end(cursor.at);
-	part->stop = STOP_SHAPE;
-	return NULL;
+	store->count += (size_t)(cell - first);
+	if (!part->stop && !cursor.done && !fields_are_empty(cursor))
+		part->stop = STOP_SHAPE;
+	return part->stop ? NULL : line_end(cursor.at);
 }
 
 /* Replaces a row of every field, the last in its store, by the chosen ones. */

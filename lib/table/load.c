@@ -129,7 +129,7 @@ take_opening(struct loader *loader, struct table *table)
 	if (fresh && layout->name && layout->header == NOWHERE && plan->how.named)
 		add_header(table, plan);
 	for (size_t at = 0; at < layout->first; at = window_after(input, at))
-		if (at == layout->header && fresh)
+		if (at == layout->header && fresh && layout->name)
 			add_header(table, plan);
 		else if (at != layout->header && (layout->top == layout->first ||
 		                                  !is_line_end(*skip_blanks(input->text + at))))

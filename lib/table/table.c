@@ -112,11 +112,13 @@ table_transpose(struct table *table)
 	table->headed = labelled;
 	table->transposed = true;
 
-	/* What stood between the rows has no place between columns. */
+	/* Only what frames a block of a chain has a place among the columns. */
+	const bool framed = table->asides && table->aside[0].text;
+
 	for (size_t a = 0; a < table->asides; a++) {
 		const struct aside aside = table->aside[a];
 
-		if (aside.row && aside.row < table->rows)
+		if ((!framed && !aside.text) || (aside.row && aside.row < table->rows))
 			free(aside.text);
 		else
 			table->aside[kept++] =

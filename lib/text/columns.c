@@ -75,7 +75,7 @@ size_t *
 list_fields(const char *list, const struct layout *layout, const struct window *input,
             size_t *count)
 {
-	size_t *fields = NULL, room = 0, length, first, last;
+	size_t *fields = NEW(size_t, 1), room = 1, length, first, last;
 
 	*count = 0;
 	for (const char *item = list;; item += length + 1) {
@@ -136,7 +136,11 @@ choose_freely(struct choice *choice, const struct layout *layout, struct window 
 {
 	struct columns *columns = &choice->columns;
 	const bool alone = (how->list ? columns->count : layout->fields - layout->row_names) == 1;
-	enum content *content = survey(layout, input, false, alone && how->symbols);
+	struct layout voting = *layout;
+
+	if (layout->fields == 1 && how->symbols) /* what looked like titles may be symbols */
+		voting.first = layout->top;
+	enum content *content = survey(&voting, input, false, alone && how->symbols);
 
 	choice->symbols = how->symbols == SYMBOLS_ALWAYS;
 	if (how->list) {

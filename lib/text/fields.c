@@ -97,13 +97,13 @@ take_quoted(struct cursor *cursor, const char *p, struct field *field)
 static const char *
 take_bare(const char *start, char separator, struct field *field)
 {
-	const char other = separator == ' ' ? '\t' : separator;
+	const bool blanks = separator == ' ';
 	const char *p = start, *end;
 
 	for (bool hash = false; *p != separator; p++) {
 		if ((unsigned char)*p > '#')
 			continue;
-		if (*p == other || is_line_end(*p))
+		if ((blanks && *p == '\t') || is_line_end(*p))
 			break;
 		if (*p == '#' && !hash && comment_within(start, p, separator))
 			break;
@@ -223,7 +223,7 @@ field_shown(struct field field)
 	while (length && length < field.length && (field.text[length] & 0xc0) == 0x80)
 		length--; /* not inside a UTF-8 character */
 	for (size_t i = 0; i < length; i++)
-		shown[i] = (unsigned char)field.text[i] < ' ' ? '?' : field.text[i];
+		shown[i] = (char)((unsigned char)field.text[i] < ' ' ? '?' : field.text[i]);
 	memcpy(shown + length, length < field.length ? "..." : "\0\0\0", sizeof "...");
 	return shown;
 }

@@ -78,7 +78,7 @@ is_sure(const struct opening *opening, const char *line, const struct expecting 
 	        (shape_values(shape) || (opening->count > 2 && above[-1].count == shape->count)));
 }
 
-/* The line with the most values among those of the usual shape.  Titles come early. */
+/* The last line of the usual shape.  Later lines and those with values weigh more than titles. */
 static size_t
 typical(const struct opening *opening)
 {
@@ -88,13 +88,14 @@ typical(const struct opening *opening)
 		const struct shape *shape = &opening->line[i];
 		size_t weight = 0;
 
-		for (const struct shape *other = opening->line;
-		     other < opening->line + opening->count; other++)
-			if (other->separator == shape->separator && other->count == shape->count)
-				weight += (size_t)(other - opening->line + 1) *
-				          (shape_values(other) ? 4 : 1);
-		if (weight > most ||
-		    (weight == most && shape_values(shape) >= shape_values(&opening->line[best]))) {
+		for (size_t k = 0; k < opening->count; k++) {
+			const struct shape *other = &opening->line[k];
+
+			if (other->separator == shape->separator && other->count == shape->count &&
+			    other->words == shape->words)
+				weight += (k + 1) * (shape_values(other) ? 4 : 1);
+		}
+		if (weight >= most) {
 			most = weight;
 			best = i;
 		}
@@ -205,6 +206,10 @@ first_row(const struct opening *opening, const struct window *input, size_t row)
 	for (size_t i = opening->named < row ? opening->named + 1 : 0; i < row; i++) {
 		const enum likeness found = likeness(input, &opening->line[i], &opening->line[row]);
 
+		/* Below a known header, only a line of units is not a row. */
+		if (found == HEADER_LIKE && opening->named < row &&
+		    !is_units(input->text + opening->line[i].at, opening->line[row].separator))
+			return MIN(first, i);
 		first = found == HEADER_LIKE ? NOWHERE : found == UNLIKE ? first : MIN(first, i);
 		if (found == ALIKE)
 			break;
@@ -234,6 +239,19 @@ layout_settle(struct layout *layout, struct window *input, const struct expectin
 	return true;
 }
 
+static bool
+could_be_row(const struct layout *layout, const char *line)
+{
+	const struct shape own = shape_of(line, layout->fields);
+
+	if (line_is_comment(line) || !own.filled)
+		return false;
+	if (own.numbers || layout->fields == 1)
+		return true;
+	return own.separator != ' ' && own.filled > 1 && !is_units(line, own.separator) &&
+	       (own.count == layout->fields || !layout->name);
+}
+
 void
 layout_enter(const struct layout *layout, struct window *input)
 {
@@ -243,22 +261,17 @@ layout_enter(const struct layout *layout, struct window *input)
 		return;
 	for (size_t at = layout->top; at < layout->first; at = window_after(input, at)) {
 		const char *const line = input->text + at;
-		const struct shape shape = shape_of(line, MAX_COLUMNS);
-		const bool header = at == layout->header;
-		const bool table_like =
-		    shape.count > 1 && shape.separator != ' ' && shape.filled > 1;
 
-		if (line_is_comment(line) || !shape.count)
-			continue;
-		if (header && (shape.numbers || is_digit(*skip_blanks(line))))
-			WINDOW_SAY(
-			    notice, input, at, "took \"%s\" as the header",
-			    field_shown((struct field){line, (size_t)(line_end(line) - line), 0}));
-		if (!header &&
-		    (shape.numbers || layout->fields == 1 || (table_like && !layout->name))) {
+		if (at != layout->header && could_be_row(layout, line)) {
 			doubtful = MIN(doubtful, at);
 			count++;
 		}
+		if (at == layout->header &&
+		    (shape_with(line, layout->separator, layout->fields).numbers ||
+		     is_digit(*skip_blanks(line))))
+			WINDOW_SAY(
+			    notice, input, at, "took \"%s\" as the header",
+			    field_shown((struct field){line, (size_t)(line_end(line) - line), 0}));
 	}
 	if (count)
 		WINDOW_SAY(notice, input, doubtful,
@@ -289,7 +302,9 @@ mark_in(struct field field, char separator)
 	const char mark = memchr(field.text, ',', field.length) ? ',' : '.';
 	const bool doubtful =
 	    (mark == '.') == (separator == ';') && is_grouped(field) && fabs(value) >= 1;
-	return memchr(field.text, mark, field.length) && !doubtful ? mark : 0;
+	if (doubtful || !memchr(field.text, mark, field.length))
+		return 0;
+	return mark;
 }
 
 static char
@@ -313,10 +328,10 @@ layout_settle_point(struct layout *layout, struct window *input, struct field nu
 {
 	const char *const shown = field_shown(number);
 	const char own = memchr(number.text, ',', number.length) ? ',' : '.';
-	const char proven = mark_in(number, layout->separator)
-	                        ? own
-	                        : mark_ahead(input, layout->separator, live && own == '.');
+	char proven = mark_in(number, layout->separator);
 
+	if (!proven)
+		proven = mark_ahead(input, layout->separator, live && own == '.');
 	if (proven != own && (proven || own == ','))
 		WINDOW_SAY(fail, input, 0,
 		           "the mark in \"%s\" may be a decimal mark or a thousands separator: "

@@ -119,7 +119,8 @@ static inline __attribute__((always_inline)) const char *
 take_row(const struct reader *reader, struct piece *piece, const char *p, double *x)
 {
 	const char separator = reader->layout.separator;
-	const char point = reader->layout.point == separator ? POINT_OPEN : reader->layout.point;
+	const char point =
+	    (char)(reader->layout.point == separator ? POINT_OPEN : reader->layout.point);
 	const size_t fields = reader->layout.fields, *const column = reader->column;
 	const size_t numbers = reader->choice.symbols ? 0 : reader->rows.d;
 	bool done = false;

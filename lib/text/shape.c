@@ -125,7 +125,7 @@ is_units(const char *line, char separator)
 
 		snprintf(word, sizeof word, " %.*s ", (int)MIN(field.length, sizeof word),
 		         field.text);
-		units += !field.length || strstr(symbols, word) || strchr("([%\xc2", word[1]) ||
+		units += !field.length || strstr(symbols, word) || strchr("-([%\xc2", word[1]) ||
 		         (strchr(word, '/') && !strpbrk(word, "(["));
 	}
 	return 2 * units >= count;

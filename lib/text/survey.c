@@ -2,12 +2,14 @@
 
 #include <math.h>
 
+#include "text/scan.h"
+
 /* The rows that vote on what a column holds; while one has no vote, the bytes to search. */
 enum { VOTERS = 100, SEARCH = 256 << 10 };
 
 struct votes {
 	uint32_t of[FIELD_WORD + 1]; /* empty fields do not count as missing */
-	uint32_t fractions;
+	uint32_t fractions, padded;  /* numbers such as 0.5, and as 05 */
 };
 
 static uint32_t
@@ -33,6 +35,8 @@ vote(struct votes *votes, const struct layout *layout, const char *line)
 			kind = FIELD_NUMBER;
 		votes[f].of[kind] += field.length > 0;
 		votes[f].fractions += kind == FIELD_NUMBER && value != floor(value);
+		votes[f].padded +=
+		    kind == FIELD_NUMBER && *field.text == '0' && is_digit(field.text[1]);
 		silent += !votes_cast(&votes[f]);
 	}
 	return silent;
@@ -49,7 +53,7 @@ verdict(const struct votes *votes, bool alone)
 		return votes->of[FIELD_MISSING] ? NUMBERS : NOTHING;
 	if (2 * others > cast)
 		return words > votes->of[FIELD_STAMP] ? TEXT : DATES;
-	return alone && !votes->fractions && words > 1 && 5 * words >= cast ? TEXT : NUMBERS;
+	return alone && !votes->fractions && words > 2 && 5 * words >= cast ? TEXT : NUMBERS;
 }
 
 enum content *
@@ -75,6 +79,11 @@ survey(const struct layout *layout, struct window *input, bool live, bool alone)
 		    (live || at - layout->first >= SEARCH))
 			content[f] = NUMBERS;
 	}
+	if (!live && layout->separator == ',' && layout->fields == 2 && !layout->name &&
+	    votes[1].padded && !votes[0].fractions && !votes[1].fractions && content[0] == NUMBERS)
+		WINDOW_SAY(
+		    notice, input, layout->first, "%s",
+		    "read as two columns; if the comma is a decimal mark, put a name above it");
 	if (layout->row_names)
 		content[0] = ROW_NAMES;
 	free(votes);
