@@ -41,8 +41,9 @@ $(BUILD)/bin/%: $(BUILD)/cmd/%.o $(BUILD)/libthsom.a
 $(BUILD)/measure: tests/bench/measure.c
 	mkdir -p $(@D) && $(CC) $(FLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $<
 
+demo: MAIN_JOB = mcgen -n 20000 tests/chains/paper.mc | thsom-train | thsom-extract -p summary
 demo: all
-	@$(RUN) sh -vc 'mcgen -n 20000 tests/chains/paper.mc | thsom-train | thsom-extract -d 2'; echo
+	@echo '$$ $(MAIN_JOB)' && $(RUN) sh -c '$(MAIN_JOB)'
 
 test: all
 	bats=$$(tests/get-bats $(BUILD)/bats) && $(RUN) "$$bats" $(BATSFLAGS) $(TESTS)
