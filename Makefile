@@ -69,7 +69,7 @@ lint:
 	clang-format --dry-run -Werror $(SOURCES) $(wildcard lib/*/*.h)
 	shellcheck -x $(SCRIPTS)
 	mandoc -Tlint -Wwarning $(PAGES)
-	printf '%s\n' $(SOURCES) | xargs -P 2 -I FILE clang-tidy --quiet FILE -- $(FLAGS)
+	printf '%s\n' $(SOURCES) | xargs -P 2 -I FILE clang-tidy --quiet FILE -- $(FLAGS) -fno-caret-diagnostics
 
 install: all
 	mkdir -p "$(ROOT)/bin" "$(ROOT)/$(COMPLETIONS)" "$(ROOT)/share/thsom/chains"

@@ -175,10 +175,10 @@ generate(const struct model *m, const struct generation *how)
 	    .how = how,
 	    .digits = model_digits(m, how->digits),
 	    .root = COPY(m->covariance, n * d * d),
-	    .fixed = NEW(struct text, n),
-	    .noisy = !m->names && total(m->noise, n * d) > 0,
-	    .path = NEW(uint16_t, BATCH),
-	};
+	                 .fixed = NEW(struct text, n),
+	                              .noisy = !m->names && total(m->noise, n * d) > 0,
+	                              .path = NEW(uint16_t, BATCH),
+	                              };
 
 	ziggurat_build(&walk.ziggurat);
 	for (size_t i = 0; i < n; i++) {

@@ -6,8 +6,8 @@
 
 #include "text/output.h"
 
-#define MODEL_OPENING "thsom model" /* the comment that comes first, before the format's version   \
-	                             */
+/* The comments that open and close a model.  The first goes on to give the version. */
+#define MODEL_OPENING "thsom model"
 #define MODEL_CLOSING "end of model"
 
 /* Every name.  None begins another, as gnuplot's `index` matches by prefix. */
