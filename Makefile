@@ -56,7 +56,7 @@ paper: all
 	@$(RUN) $(MAKE) -sC $(BUILD)/paper && echo "The files and figures are in $(BUILD)/paper."
 
 bench sweep: all $(BUILD)/measure
-	@$(RUN):"$(abspath $(BUILD))":"$(PEERS)/bin" PEERS="$(PEERS)" tests/bench/$@ $(ARGS)
+	@$(RUN):"$(abspath $(BUILD))":"$(PEERS)/bin" PEERS="$(PEERS)" tests/bench/$@ '$(ARGS)'
 
 bench-peers:
 	micromamba create -y -p "$(PEERS)" -c conda-forge numpy polars scikit-learn hmmlearn \
