@@ -9,6 +9,8 @@
 #include "kernel/gaps.h"
 #include "kernel/kernel.h"
 
+#define ONE ((uint64_t)1 << 32)
+
 enum { WORD = 64 }; /* states to a word of flags */
 
 /* What four rows make of one quad of states. */
@@ -112,7 +114,7 @@ weigh_group(const struct net *net, struct group *g, bool full, bool gaps)
 	g->misfit = -greater(nearest, splat(-1e30));
 }
 
-/* Flags the states within reach, and returns the rows that have just one. */
+/* Flags the states within reach.  Returns, for each row, a multiple of 2^32 for each plus its number. */
 INLINE mask
 flag_group(const struct net *net, struct group *g)
 {
@@ -126,16 +128,16 @@ flag_group(const struct net *net, struct group *g)
 			const mask near = g->logs[i] >= least;
 
 			flags = (mask)((bits)flags + (bits)flags - (bits)near);
-			count -= near;
+			count += near & (int64_t)(ONE + i);
 		}
 		g->near[first / WORD] = flags;
 	}
-	return count == 1;
+	return count;
 }
 
 /* Adds the nodes of the group's row r, from `at` on.  Returns their end. */
 INLINE uint32_t
-emit_row(const struct net *net, const struct group *g, size_t r, bool sure, uint32_t at,
+emit_row(const struct net *net, const struct group *g, size_t r, uint32_t at,
          uint32_t *restrict quad, vec *restrict density)
 {
 	for (size_t word = 0; word * WORD < net->n; word++)
@@ -146,16 +148,18 @@ emit_row(const struct net *net, const struct group *g, size_t r, bool sure, uint
 			const vec log = {logs[0][r], logs[1][r], logs[2][r], logs[3][r]};
 
 			quad[at] = (uint32_t)((word * WORD + shift) / LANES);
-			density[at] = only(near, sure ? splat(1) : exponential(log - g->top[r]));
+			density[at] = only(near, exponential(log - g->top[r]));
 			flags &= ~((uint64_t)15 << shift);
 		}
 	return at;
 }
 
 static void
-emit(const struct net *net, struct rows rows, struct trellis *out)
+emit(const struct net *shared_net, struct rows rows, struct trellis *emitted)
 {
-	struct group g = {.x = out->work};
+	const struct net copy = *shared_net, *net = &copy; /* which no store can alter */
+	struct trellis out = *emitted;
+	struct group g = {.x = out.work};
 	uint32_t at = 0;
 
 	g.logs = g.x + net->d;
@@ -171,24 +175,27 @@ emit(const struct net *net, struct rows rows, struct trellis *out)
 			weigh_group(net, &g, false, true);
 		else
 			weigh_group(net, &g, false, false);
-		const mask sure = flag_group(net, &g);
+		const mask near = flag_group(net, &g), stray = ~(g.top >= g.background);
+		const mask added = (g.gaps & ROW_GAPS) | (stray & ROW_STRAY);
+		const vec top = either(stray, g.background, g.top);
 
-		for (size_t r = 0; r < LANES && t + r < rows.count; r++) {
-			struct step *step = &out->step[t + r];
+		EACH_LANE (r) {
+			if (t + r >= rows.count)
+				break;
+			struct step *step = &out.step[t + r];
 
 			step->first = at;
-			step->mark = rows.mark[t + r] | (uint32_t)(g.gaps[r] & ROW_GAPS);
+			step->mark = (uint16_t)(rows.mark[t + r] | added[r]);
 			step->misfit = (float)g.misfit[r];
-			step->top = g.top[r];
-			if (g.top[r] >= g.background[r]) {
-				at = emit_row(net, &g, r, sure[r], at, out->quad, out->density);
-			} else {
-				step->mark |= ROW_STRAY;
-				step->top = g.background[r];
-				at = emit_unseen(net, out, at);
-			}
+			step->top = top[r];
+			if (step->mark & ROW_STRAY)
+				at = emit_unseen(net, &out, at);
+			else if ((uint64_t)near[r] < 2 * ONE)
+				at = emit_sure(&out, step, (uint64_t)near[r] - ONE, at);
+			else
+				at = emit_row(net, &g, r, at, out.quad, out.density);
 		}
 	}
-	out->rows = rows.count;
-	out->step[rows.count].first = at;
+	emitted->rows = rows.count;
+	out.step[rows.count].first = at;
 }

@@ -38,11 +38,13 @@ net_moments(const struct net *net)
 	return net->full ? net->d * (net->d + 1) / 2 : net->d;
 }
 
-enum { ROW_GAPS = 16, ROW_STRAY = 32 }; /* the marks that emit() adds */
+/* The marks that emit() adds.  A sure row has one state within reach, which cuts the recurrence. */
+enum { ROW_GAPS = 16, ROW_STRAY = 32, ROW_SURE = 64 };
 
 struct step {
 	uint32_t first; /* this row's nodes run from here to the next step's first */
-	uint32_t mark;
+	uint16_t mark;
+	uint16_t state; /* of a sure row */
 	float misfit; /* z.z to the state that is nearest by it */
 	double top;   /* the greatest log density */
 	double mass;  /* the sum of the activations, which are not normalised */
@@ -60,6 +62,16 @@ struct trellis {
 	vec *work;    /* scratch */
 	size_t row_room, node_room, work_room;
 };
+
+/* Adds, at node `at`, a row whose state is sure.  Returns the end. */
+INLINE uint32_t
+emit_sure(struct trellis *emitted, struct step *step, size_t state, uint32_t at)
+{
+	step->mark |= ROW_SURE;
+	step->state = (uint16_t)state;
+	emitted->quad[at] = (uint32_t)(state / LANES);
+	return at + 1;
+}
 
 /* Adds, from node `at` on, a row that says nothing of its state.  Returns the end. */
 INLINE uint32_t

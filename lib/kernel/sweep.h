@@ -35,54 +35,64 @@ prune(struct trellis *tr, size_t first, size_t end, double least)
 	return kept;
 }
 
-/* y[i] = density[i] * sum over k of A[k][i] * y'[k] */
+/* The sum over k of A[k][i] * y[k], for the states i of quad q and the activations of a step. */
+INLINE vec
+expected_in(const struct net *net, const struct trellis *tr, const struct step *last, size_t q, bool best)
+{
+	const vec *column = net->out + q * LANES;
+	const size_t stride = net->quads * LANES;
+
+	if (last->mark & ROW_SURE)
+		return column[last->state / LANES * stride + last->state % LANES];
+	vec sum = through(column + tr->quad[last->first] * stride, &tr->y[last->first], best);
+	for (size_t p = last->first + 1; p < last[1].first; p++) {
+		const vec more = through(column + tr->quad[p] * stride, &tr->y[p], best);
+
+		sum = best ? greater(sum, more) : sum + more;
+	}
+	return sum;
+}
+
+/* y[i] = density[i] * expected[i] */
 INLINE void
 forward_by(const struct net net, const struct trellis in, bool best, struct trellis tr)
 {
-	static const struct step outset[2] = {{.mass = 1}};
 	struct step *step = tr.step + tr.rows;
+	size_t end = step->first;
 
-	for (size_t t = 0; t < in.rows; t++, step++) {
-		const uint32_t mark = in.step[t].mark;
-		const struct step *last = mark & ROW_BREAK ? outset : step - net.lag;
-		const size_t first = step->first, previous = last->first,
-		             previous_end = last[1].first;
-		const double boost = __builtin_expect(last->mass < FAINT, 0) ? 1 / FAINT : 1;
-		size_t end = first;
+	for (const struct step *row = in.step; row < in.step + in.rows; row++, step++) {
+		const struct step *last = row->mark & ROW_BREAK ? NULL : step - net.lag;
+		const vec *opening = row->mark & ROW_OPENS ? net.opening : net.shares;
+		const double before = last ? last->mass : 1;
+		const size_t first = end;
+
+		*step = (struct step){(uint32_t)first, row->mark, row->state, row->misfit, row->top, 1, 0};
+		if (row->mark & ROW_SURE) {
+			const size_t q = row->state / LANES, lane = row->state % LANES;
+			const vec expected = last ? expected_in(&net, &tr, last, q, best) : opening[q];
+			const double chance = lane_sum(expected * unit_in(lane));
+
+			tr.quad[end] = (uint32_t)q;
+			tr.density[end] = unit_in(lane) * (1 / chance);
+			tr.y[end++] = unit_in(lane);
+			step->ratio = chance / before;
+			continue;
+		}
+		const double boost = __builtin_expect(before < FAINT, 0) ? 1 / FAINT : 1;
 		vec sum = {0};
 
-		for (size_t c = in.step[t].first; c < in.step[t + 1].first; c++, end++) {
-			const uint32_t q = in.quad[c];
-			const vec *column = net.out + (size_t)q * LANES,
-			          density = in.density[c] * boost;
-			vec expected;
+		for (size_t c = row->first; c < row[1].first; c++, end++) {
+			const size_t q = tr.quad[end] = in.quad[c];
+			const vec density = tr.density[end] = in.density[c] * boost;
 
-			if (mark & ROW_BREAK) {
-				expected = (mark & ROW_OPENS ? net.opening : net.shares)[q];
-			} else {
-				expected = through(column + tr.quad[previous] * net.quads * LANES,
-				                   &tr.y[previous], best);
-				for (size_t p = previous + 1; p < previous_end; p++) {
-					const vec more =
-					    through(column + tr.quad[p] * net.quads * LANES,
-					            &tr.y[p], best);
-
-					expected = best ? greater(expected, more) : expected + more;
-				}
-			}
-			tr.quad[end] = q;
-			tr.density[end] = density;
-			sum += tr.y[end] = expected * density;
+			sum += tr.y[end] = density * (last ? expected_in(&net, &tr, last, q, best) : opening[q]);
 		}
-		step->mark = mark;
-		step->misfit = in.step[t].misfit;
-		step->top = in.step[t].top;
 		step->mass = lane_sum(sum);
-		step->ratio = step->mass / (last->mass * boost);
-		step[1].first =
-		    (uint32_t)(end - first > 1 ? prune(&tr, first, end, step->mass * net.beam)
-		                               : end);
+		step->ratio = step->mass / (before * boost);
+		if (end - first > 1)
+			end = prune(&tr, first, end, step->mass * net.beam);
 	}
+	step->first = (uint32_t)end;
 }
 
 static void
@@ -118,6 +128,16 @@ backward(const struct net *net, struct trellis *trellis, struct tally *tally)
 		const bool counted = pairs && !(next->mark & ROW_MARGIN);
 		vec *const next_pull = pull + quads == ring_end ? ring : pull + quads;
 
+		if (tr.step[t].mark & ROW_SURE) { /* later rows have nothing to add */
+			const size_t k = tr.step[t].state;
+
+			for (size_t b = 0; counted && b < next_count; b++)
+				pairs[(k / LANES * quads + next_quad[b]) * LANES + k % LANES] += next_pull[b];
+			*pull = tr.density[first];
+			tr.belief[first] = tr.y[first];
+			pull = next_pull;
+			continue;
+		}
 		for (size_t a = first; a < end; a++) {
 			const size_t row = tr.quad[a] * quads;
 			vec later = followed ? (vec){0} : splat(1 / tr.step[t].mass);

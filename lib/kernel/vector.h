@@ -34,6 +34,15 @@ splat(double x)
 	return (vec){x, x, x, x};
 }
 
+/* 1 in one lane, and 0 in the others. */
+INLINE vec
+unit_in(size_t lane)
+{
+	static const vec units[LANES] = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}, {0, 0, 0, 1}};
+
+	return units[lane];
+}
+
 /* v where the mask is true, else 0. */
 INLINE vec
 only(mask where, vec v)
@@ -56,11 +65,7 @@ any(mask m)
 INLINE vec
 greater(vec a, vec b)
 {
-	vec most = b;
-
-	EACH_LANE (l)
-		most[l] = a[l] > b[l] ? a[l] : b[l];
-	return most;
+	return either(a > b, a, b);
 }
 
 INLINE double

@@ -59,7 +59,6 @@ trellis_emit(struct trellis *emitted, const struct net *net, struct rows rows)
 void
 trellis_clamp(struct trellis *emitted, const struct net *net, struct rows rows, const label *states)
 {
-	static const vec unit[LANES] = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}, {0, 0, 0, 1}};
 	uint32_t at = 0;
 
 	emitted->rows = 0;
@@ -72,8 +71,7 @@ trellis_clamp(struct trellis *emitted, const struct net *net, struct rows rows, 
 			emitted->step[t].mark |= ROW_STRAY;
 			at = emit_unseen(net, emitted, at);
 		} else {
-			emitted->quad[at] = states[t] / LANES;
-			emitted->density[at++] = unit[states[t] % LANES];
+			at = emit_sure(emitted, &emitted->step[t], states[t], at);
 		}
 	}
 	emitted->rows = rows.count;
@@ -110,6 +108,9 @@ trellis_before(const struct trellis *tr, const struct net *net, size_t t, label 
 	const double *chance = (const double *)tr->work;
 	size_t pick = 0;
 	vec sum = {0};
+
+	if (tr->step[t].mark & ROW_SURE)
+		return tr->step[t].state;
 
 	for (size_t a = 0; a < count; a++) {
 		tr->work[a] = tr->y[first + a];
