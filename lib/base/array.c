@@ -33,10 +33,12 @@ size_t
 largest(const double *values, size_t count)
 {
 	size_t best = 0;
+	double most = values[0];
 
-	for (size_t i = 1; i < count; i++)
-		if (values[i] > values[best])
-			best = i;
+	for (size_t i = 1; i < count; i++) { /* written so as to need no branch */
+		best ^= (best ^ i) & (0 - (size_t)(values[i] > most));
+		most = values[i] > most ? values[i] : most;
+	}
 	return best;
 }
 

@@ -2,17 +2,8 @@
 
 #include <string.h>
 
-#include "base/array.h"
+
 #include "report/matrix.h"
-
-struct belief
-belief_of(const uint32_t *quad, const vec *weight, size_t nodes, double mass)
-{
-	const size_t top = largest((const double *)weight, nodes * LANES);
-
-	return (struct belief){(size_t)quad[top / LANES] * LANES + top % LANES, nodes, quad, weight,
-	                       mass};
-}
 
 bool
 belief_next(const struct belief *b, size_t *at, size_t *state, double *chance)
@@ -34,12 +25,12 @@ belief_next(const struct belief *b, size_t *at, size_t *state, double *chance)
 }
 
 void
-belief_carry(struct belief b, const double *matrix, size_t n, double *chances)
+belief_carry(const struct belief *b, const double *matrix, size_t n, double *chances)
 {
 	double chance;
 
 	memset(chances, 0, n * sizeof *chances);
-	for (size_t at = 0, k; belief_next(&b, &at, &k, &chance);)
+	for (size_t at = 0, k; belief_next(b, &at, &k, &chance);)
 		if (!matrix)
 			chances[k] = chance;
 		else if (chance > 1e-200) /* or it fades into slow, subnormal numbers */

@@ -12,6 +12,8 @@
 const char *const output_names[] = {"next", "next-state", "mean",       "sd",       "state", "code",
                                     "cell", "probs",      "next-probs", "surprise", "input", NULL};
 
+enum { STRIDE = 16 }; /* labels are short, and copied in whole strides */
+
 /* A piece of text for each state, made once. */
 struct labels {
 	struct text text;
@@ -62,8 +64,13 @@ put_word(struct text *text, const char *word)
 static void
 put_label(struct text *text, const struct labels *labels, size_t i)
 {
-	text_add(text, labels->text.bytes + labels->start[i],
-	         labels->start[i + 1] - labels->start[i]);
+	const char *bytes = labels->text.bytes + labels->start[i];
+	const size_t length = labels->start[i + 1] - labels->start[i];
+	char *to = text_room(text, length + STRIDE);
+
+	for (size_t at = 0; at < length; at += STRIDE)
+		memcpy(to + at, bytes + at, STRIDE);
+	text->length += length;
 }
 
 static void
@@ -86,8 +93,10 @@ make_labels(struct printer *p)
 		for (size_t a = 0; a < m->grid.axes; a++)
 			put(&p->place.text, place[a],
 			    m->grid.hex ? p->format.digits : DEFAULT_DIGITS);
-		for (size_t k = 0; k < COUNT(all); k++)
+		for (size_t k = 0; k < COUNT(all); k++) {
 			all[k]->start[i + 1] = all[k]->text.length;
+			text_room(&all[k]->text, STRIDE);
+		}
 	}
 }
 
@@ -172,28 +181,28 @@ printer_scratch(const struct printer *p)
 }
 
 static size_t
-next_state(const struct printer *p, struct belief b, double *scratch)
+next_state(const struct printer *p, const struct belief *b, double *scratch)
 {
 	double top = 0;
 
-	for (size_t a = 0; a < b.nodes; a++)
-		top = b.quad[a] == b.state / LANES ? b.weight[a][b.state % LANES] : top;
+	for (size_t a = 0; a < b->nodes; a++)
+		top = b->quad[a] == b->state / LANES ? b->weight[a][b->state % LANES] : top;
 	/* The other states together may be too unlikely to change the answer. */
-	if (!b.nodes || top * p->lead[b.state] > b.mass - top)
-		return p->next[b.state];
+	if (!b->nodes || top * p->lead[b->state] > b->mass - top)
+		return p->next[b->state];
 	belief_carry(b, p->ahead, p->model->n, scratch);
 	return largest(scratch, p->model->n);
 }
 
 static void
-put_moments(const struct printer *p, struct belief b, enum output field, double *mean,
+put_moments(const struct printer *p, const struct belief *b, enum output field, double *mean,
             struct text *text)
 {
 	const size_t d = p->model->d;
 	double *variance = mean + d, chance, sum = 0;
 
 	memset(mean, 0, 2 * d * sizeof *mean);
-	for (size_t at = 0, k; belief_next(&b, &at, &k, &chance);) {
+	for (size_t at = 0, k; belief_next(b, &at, &k, &chance);) {
 		const double share = chance / (sum += chance);
 
 		for (size_t j = 0; j < d; j++)
@@ -207,13 +216,13 @@ put_moments(const struct printer *p, struct belief b, enum output field, double 
 
 /* The expected values of those that are missing from x. */
 static const double *
-fill_in(const struct printer *p, struct belief b, const double *x, vec *scratch)
+fill_in(const struct printer *p, const struct belief *b, const double *x, vec *scratch)
 {
 	const size_t d = p->model->d;
 	double *filled = memset(scratch, 0, d * sizeof *filled), chance;
 	vec *off = memset(scratch + d, 0, d * sizeof *off);
 
-	for (size_t at = 0, k; belief_next(&b, &at, &k, &chance);) {
+	for (size_t at = 0, k; belief_next(b, &at, &k, &chance);) {
 		if (p->net->full)
 			impute(p->net, k, x, 0, off, NULL, off + d);
 		for (size_t j = 0; j < d; j++)
@@ -223,13 +232,13 @@ fill_in(const struct printer *p, struct belief b, const double *x, vec *scratch)
 }
 
 static void
-put_input(const struct printer *p, struct belief b, const double *x, vec *scratch,
+put_input(const struct printer *p, const struct belief *b, const double *x, vec *scratch,
           struct text *text)
 {
 	const double *filled = NULL;
 
 	if (p->model->names) {
-		put_word(text, isnan(*x) ? p->model->names[b.state] : p->words->word[(size_t)*x]);
+		put_word(text, isnan(*x) ? p->model->names[b->state] : p->words->word[(size_t)*x]);
 		return;
 	}
 	for (size_t j = 0; j < p->model->d; j++) {
@@ -246,7 +255,7 @@ put_input(const struct printer *p, struct belief b, const double *x, vec *scratc
 }
 
 void
-print_line(const struct printer *p, struct belief b, const double *x, double surprise, vec *scratch,
+print_line(const struct printer *p, const struct belief *b, const double *x, double surprise, vec *scratch,
            struct text *text)
 {
 	double *numbers = (double *)scratch;
@@ -264,13 +273,13 @@ print_line(const struct printer *p, struct belief b, const double *x, double sur
 			put_moments(p, b, *field, numbers, text);
 			break;
 		case PRINT_STATE:
-			put_label(text, &p->number, b.state);
+			put_label(text, &p->number, b->state);
 			break;
 		case PRINT_CODE:
-			put_label(text, &p->vector, b.state);
+			put_label(text, &p->vector, b->state);
 			break;
 		case PRINT_CELL:
-			put_label(text, &p->place, b.state);
+			put_label(text, &p->place, b->state);
 			break;
 		case PRINT_PROBS:
 		case PRINT_NEXT_PROBS:

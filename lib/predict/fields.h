@@ -45,5 +45,5 @@ size_t printer_weight(const struct printer *printer);
 vec *printer_scratch(const struct printer *printer);
 
 /* Appends a line.  The row and its surprise are needed only for those fields. */
-void print_line(const struct printer *printer, struct belief belief, const double *x,
+void print_line(const struct printer *printer, const struct belief *belief, const double *x,
                 double surprise, vec *scratch, struct text *text);

@@ -181,15 +181,3 @@ filter_log_density(const struct filter *f, size_t t)
 {
 	return f->all.step[t].top + log(f->all.step[t].ratio);
 }
-
-struct belief
-filter_belief(const struct filter *f, size_t t)
-{
-	if (f->tracking & TRACK_WINNERS)
-		return (struct belief){.state = f->winner[t]};
-	const struct step *step = f->all.step + t;
-	if (step->mark & ROW_SURE)
-		return (struct belief){.state = step->state};
-	return belief_of(f->all.quad + step->first, f->all.y + step->first,
-	                 step[1].first - step->first, step->mass);
-}

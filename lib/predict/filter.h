@@ -48,4 +48,14 @@ double filter_log_density(const struct filter *filter, size_t t);
 
 /* What the rows up to one say of it: the paper's winner if that is tracked, else the activations.
  */
-struct belief filter_belief(const struct filter *filter, size_t t);
+INLINE struct belief
+filter_belief(const struct filter *f, size_t t)
+{
+	if (f->tracking & TRACK_WINNERS)
+		return (struct belief){.state = f->winner[t]};
+	const struct step *step = f->all.step + t;
+	if (step->mark & ROW_SURE)
+		return (struct belief){.state = step->state};
+	return belief_of(f->all.quad + step->first, f->all.y + step->first,
+	                 step[1].first - step->first, step->mass);
+}

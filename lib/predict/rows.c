@@ -42,9 +42,11 @@ format_rows(void *context, size_t first, size_t last, struct text *text)
 	vec *scratch = printer_scratch(s->printer);
 
 	for (size_t t = s->printed + first; t < s->printed + last; t++) {
+		const struct belief belief = belief_at(s, t);
+
 		for (uint32_t blanks = s->blanks[t]; blanks; blanks--)
 			text_char(text, '\n');
-		print_line(s->printer, belief_at(s, t), s->x + t * s->d,
+		print_line(s->printer, &belief, s->x + t * s->d,
 		           s->surprise ? 0 - filter_log_density(s->filter, t) : 0, scratch, text);
 	}
 	free(scratch);

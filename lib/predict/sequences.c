@@ -154,10 +154,10 @@ print_steps(struct walk *w, struct belief belief)
 		vec *next = weights + step % 2 * quads;
 
 		belief.nodes = w->greedy ? 0 : belief.nodes;
-		belief_carry(belief, m->A, m->n, (double *)next);
+		belief_carry(&belief, m->A, m->n, (double *)next);
 		belief = belief_of(every, next, quads, total((double *)next, m->n));
 		belief.nodes = w->greedy ? 0 : belief.nodes;
-		print_line(w->printer, belief, NULL, 0, scratch, &w->text);
+		print_line(w->printer, &belief, NULL, 0, scratch, &w->text);
 		if (w->text.length > FORECAST_BATCH)
 			output_text(&w->text);
 	}
