@@ -140,6 +140,8 @@ ROWS='1.5 2 / 0.5 4 / 1 3'
 @test "too many columns or symbols are refused" {
 	seq -s ' ' 10001 >wide
 	refuses 1 'the limit is 10000' thsom-train wide wide
+	seq -s ' ' 1000001 >wide
+	refuses 1 'wide:1: more than 1000000 fields' thsom-predict "$CHAINS/paper.mc" wide
 	seq -f 'w%g' 5000 >words
 	refuses 1 'words:4098: more than 4096 distinct symbols' thsom-train words
 }

@@ -12,6 +12,8 @@
 #include "text/columns.h"
 #include "text/scan.h"
 
+enum { MAX_FIELDS = 100 * MAX_COLUMNS }; /* in a file that -c chooses from */
+
 enum fault { FAULT_NONE, FAULT_SHAPE, FAULT_NUMBER, FAULT_SYMBOL, FAULT_DATE };
 
 struct piece {
@@ -380,7 +382,7 @@ settle(struct reader *reader)
 	    .like = how.like,
 	    .symbols = how.like && how.symbols,
 	    .live = how.like,
-	    .most = how.list || how.like ? MAX_LINE : 10 * MAX_COLUMNS,
+	    .most = MAX_FIELDS,
 	};
 	reader->settled = layout_settle(layout, input, &expecting);
 	free(listed);
