@@ -219,3 +219,7 @@ ROWS='1.5 2 / 0.5 4 / 1 3'
 	reads '1,05\n2,50\n1,25\n' '1 5 / 2 50 / 1 25'
 	grep -q 'read as two columns' notices
 }
+
+@test "a first row of nothing but separators must fit a chain too" {
+	refuses 1 'found 3 columns, but the model has 2' thsom-predict "$CHAINS/paper.mc" <<<',,'
+}

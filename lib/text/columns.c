@@ -189,8 +189,8 @@ choose_alike(struct choice *choice, struct layout *layout, struct window *input,
 	const size_t filled =
 	    shape_with(input->text + layout->first, layout->separator, layout->fields).filled;
 
-	if (!layout->name && layout->fields != like->fields && layout->fields != like->count &&
-	    (filled == like->fields || filled == like->count))
+	if (filled && !layout->name && layout->fields != like->fields &&
+	    layout->fields != like->count && (filled == like->fields || filled == like->count))
 		columns->fields = layout->fields = filled; /* trailing separators */
 	columns->count = like->count;
 	RESIZE(columns->field, like->count);
