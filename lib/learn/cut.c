@@ -291,6 +291,21 @@ draw_sides(const struct trial *trial, size_t lane, struct random random, uint8_t
 	}
 }
 
+/*
+ * Picks the attempt that is worth most at these prices.  Returns whether, at its present pace, any
+ * could still change the outcome.
+ */
+static bool
+judge(const struct cut cuts[LANES], vec pace, struct prices prices, size_t *best)
+{
+	vec worth = {0};
+
+	EACH_LANE (l)
+		worth[l] = cut_worth(cuts[l], prices);
+	*best = largest((const double *)&worth, LANES);
+	return any(worth + 8 * pace > MAX(1.3 * worth[*best] + 1, -prices.state / 2));
+}
+
 struct cut
 cut_split(const struct path *path, size_t state, bool far, struct prices prices, struct random random,
           uint8_t *side)
@@ -307,22 +322,16 @@ cut_split(const struct path *path, size_t state, bool far, struct prices prices,
 
 	split_starts(&trial.h, &random, trial.chance);
 	vec last = begin(&trial) - uncut;
-	for (int round = 1, hopes = 1; round < MOST_ROUNDS && hopes; round++) {
+	for (int round = 1; round < MOST_ROUNDS; round++) {
 		const vec gain = improve(&trial) - uncut;
-		double worth[LANES];
 
-		for (size_t l = 0; l < LANES; l++) {
-			trial.cut[l].gain =
-			    isnan(gain[l]) || trial.cut[l].lesser < 0.5 ? -INFINITY : gain[l];
-			worth[l] = cut_worth(trial.cut[l], prices);
-		}
-		best = largest(worth, LANES);
-		/* Goes on while, at its present pace, some attempt could still change the outcome.
-		 */
-		hopes = round < FEWEST_ROUNDS;
-		for (size_t l = 0; l < LANES; l++)
-			hopes += worth[l] + 8 * (gain[l] - last[l]) >
-			         MAX(1.3 * worth[best] + 1, -prices.state / 2);
+		EACH_LANE (l)
+			trial.cut[l].gain = isnan(gain[l]) || trial.cut[l].lesser < 0.5 ? -INFINITY : gain[l];
+		bool hope = judge(trial.cut, gain - last, prices, &best);
+		if (cut_worth(trial.cut[best], prices) <= 0) /* it may yet lead to one that pays */
+			hope |= judge(trial.cut, gain - last, (struct prices){prices.state, 0}, &best);
+		if (!hope && round >= FEWEST_ROUNDS)
+			break;
 		last = gain;
 	}
 	draw_sides(&trial, best, random, side);

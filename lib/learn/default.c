@@ -226,27 +226,27 @@ learn_default(const struct training *t, const struct input *in, struct fit *fit)
 }
 
 struct model *
-learn_more(const struct model *base, const struct store *store, struct fit *last)
+learn_more(const struct model *base, const struct store *store, struct fit *fit)
 {
 	/* A chain may give no noise, which would make every row a stray. */
 	struct pass pass = {store, .no_strays = base->rule == RULE_NONE};
 	struct model *m = model_select(base, NULL, base->n);
-	struct fit fit = {.log_likelihood = -INFINITY};
+	fit->log_likelihood = -INFINITY;
 
 	for (size_t passes = 1 + MAX(finishing_passes(m, store), 1); passes--;) {
-		const double before = fit.log_likelihood;
+		const double before = fit->log_likelihood;
 
 		progress("continuing");
-		fit = relearn(m, pass);
+		*fit = relearn(m, pass);
 		pool(m, base, NULL);
 		model_derive_chain(m);
 		/* More than a few rows far from every state are no accident: the states have moved.
 		 */
-		const bool moved = !pass.no_strays && fit.strays > 2 + fit.rows / 100;
-		if (!moved && fit.log_likelihood - before < 0.01 + 1e-6 * fit.rows)
+		const bool moved = !pass.no_strays && fit->strays > 2 + fit->rows / 100;
+		if (!moved && fit->log_likelihood - before < 0.01 + 1e-6 * fit->rows)
 			break;
 		pass.no_strays |= moved;
 	}
-	*last = fit;
+	
 	return m;
 }

@@ -36,7 +36,10 @@ radius_now(const struct run *r)
 	                                      : 0;
 }
 
-/* Keeps the mean squared distance from W, less what W's own jitter at this rate adds to it. */
+/*
+ * Keeps the mean squared distance from W, less what W's own jitter at this rate adds to it.  Later
+ * wins weigh more, as W is still on its way at first.
+ */
 static void
 count_win(struct run *r, size_t b, bool opens, double alpha)
 {
@@ -52,7 +55,7 @@ count_win(struct run *r, size_t b, bool opens, double alpha)
 			++*absent;
 		else
 			*variance +=
-			    (off * off * (1 - alpha / 2) - *variance) / (m->visits[b] - *absent);
+			    (off * off * (1 - alpha / 2) - *variance) * 2 / (m->visits[b] - *absent + 1);
 	}
 }
 

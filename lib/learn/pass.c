@@ -192,7 +192,7 @@ plan(const struct model *m, struct pass pass)
 	job.chunks = (rows + job.length - 1) / job.length;
 	/* A tally is cleared and added up, so it must be small beside the work of its run. */
 	job.runs =
-	    MIN(MIN(MAX(MIN(rows, 1 << 18) / tally_size(job.net), 2), MOST_TALLIES), job.chunks);
+	    MIN(MIN(MAX(MIN(rows, 1 << 18) / tally_size(job.net), 2), MOST_TALLIES), MAX(job.chunks, 1));
 	job.misfit = pass.misfits ? NEW(struct misfit, job.chunks) : NULL;
 	return job;
 }

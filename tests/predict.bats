@@ -1,0 +1,186 @@
+#!/usr/bin/env bats
+# thsom-predict.
+
+load helpers
+
+# Two overlapping states.
+overlapping() {
+	printf '# S\n0\n1\n# A\n.9 .1\n.3 .7\n# I\n.6 .4\n# noise\n.5\n.8\n' >chain
+	lines_of '0.1 / 0.9 / 0.4 / 1.7 / 0.6 / -0.2' >data
+}
+
+# Two that are far apart.
+distinct() {
+	printf '# S\n0\n10\n# A\n.9 .1\n.3 .7\n# noise\n1\n' >chain
+}
+
+# cycle A B C prints them 30 times over.
+cycle() {
+	for _ in $(seq 30); do printf '%s\n' "$@"; done
+}
+
+@test "each field is what the chain implies" {
+	distinct
+	lines_of '0 / 10' | thsom-predict -p next,next-state,mean,sd,state,code,cell,probs,next-probs,surprise,input chain |
+		near 1e-4 '0 0 1 3.16228 0 0 0 1 0 .9 .1 1.61209 0 / 10 1 7 4.69042 1 10 1 0 1 .3 .7 3.22152 10'
+}
+
+@test "scores, beliefs and paths are hmmlearn's on the same parameters" {
+	overlapping
+	thsom-predict --score -d 9 chain data | near 1e-8 '6 -6.787738406 -1.131289734'
+	thsom-predict --smooth -p probs -d 9 chain data | matfmt -c 2 | near 1e-8 '0.434462819 / 0.671888924 / 0.713747175 / 0.973240810 / 0.551942728 / 0.197796551'
+	thsom-predict --viterbi chain data | near 0 '1 / 1 / 1 / 1 / 0 / 0'
+}
+
+@test "hindsight over a long sequence is that of its whole" {
+	local mode
+
+	# Sure states cut it into stretches, each of which can be decoded alone.
+	printf '# S\n0\n1\n50\n# A\n.989 .01 .001\n.01 .989 .001\n.5 .5 0\n# noise\n1\n' >chain
+	mcgen -n 60000 chain >data
+	for mode in --viterbi '--smooth -p probs -d 6'; do
+		# shellcheck disable=SC2086 # several options
+		awk '{ print } $1 > 25 { print "\n" $0 }' data | thsom-predict $mode chain | sed '/^$/,+1d' |
+			matfmt --diff <(thsom-predict $mode chain data) --tol 2e-6
+	done
+}
+
+@test "a line depends only on the rows up to its own" {
+	mcgen -n 100 "$CHAINS/noisy.mc" >data
+	thsom-predict -p probs,surprise "$CHAINS/noisy.mc" data | sed 60q >first
+	head -n 60 data | thsom-predict -p probs,surprise "$CHAINS/noisy.mc" | cmp - first
+}
+
+@test "a live pipe is answered row by row, and a sequence as soon as it ends" {
+	local answer
+
+	distinct
+	mkfifo rows answers
+	thsom-predict -p state chain <rows >answers 3>&- &
+	exec 7>rows 8<answers
+	echo 10 >&7 && read -rt 20 answer <&8 && [ "$answer" = 1 ]
+	echo 0 >&7 && read -rt 20 answer <&8 && [ "$answer" = 0 ]
+	exec 7>&- 8<&-
+	wait $!
+	thsom-predict --score chain <rows >answers 3>&- &
+	exec 7>rows 8<answers
+	printf '0\n0\n\n' >&7 && read -rt 20 answer _ <&8 && [ "$answer" = 2 ]
+	exec 7>&- 8<&-
+}
+
+@test "blank lines are kept, and part files" {
+	distinct
+	printf '0\n\n\n10\n' >data
+	[ "$(thsom-predict -p state chain data data | paste -sd ,)" = '0,,,1,,0,,,1' ]
+	[ "$(thsom-predict --viterbi chain data | paste -sd ,)" = '0,,,1' ]
+	[ "$(thsom-predict --join -p state chain data | paste -sd ,)" = '0,1' ]
+}
+
+@test "forecasts carry the whole distribution" {
+	distinct
+	thsom-predict --start 0 --forecast 60 -p mean chain | sed -n '1p; 2p; $p' | near 1e-5 '1 / 1.6 / 2.5'
+	echo 0 | thsom-predict --ahead 2 -p mean chain | near 1e-5 1.6
+	[ "$(lines_of '0 / / 0 / 10' | thsom-predict --forecast 3 chain | paste -sd ,)" = '0,0,0,,10,10,0' ]
+}
+
+@test "the attractor follows the strongest transition" {
+	[ "$(thsom-predict --start 2 --attractor 5 -p next-state "$CHAINS/paper.mc" | xargs)" = '3 0 1 2 3' ]
+	distinct
+	[ "$(echo 10 | thsom-predict --attractor 4 chain | xargs)" = '10 10 10 10' ]
+}
+
+@test "each sequence has a score of its own, and an unseen order a low but finite one" {
+	cycle 1 5 9 >forward
+	cycle 9 5 1 >reverse
+	thsom-train forward >model
+	{ cat forward && echo && cat reverse; } | thsom-predict --score model >scores
+	cat <(thsom-predict --score model forward) <(thsom-predict --score model reverse) | cmp - scores
+	awk 'NR == 1 { first = $2 } END { exit !($2 < first - 100 && $2 > -1e4) }' scores
+}
+
+@test "--classify names the best model and its lead" {
+	cycle 1 5 9 | tee forward | thsom-train >up
+	cycle 9 5 1 | tee reverse | thsom-train >down
+	{ cat reverse && echo && cat forward; } | thsom-predict --classify up ./down >classes
+	[ "$(cut -d ' ' -f 1 classes | xargs)" = './down up' ]
+	awk '$2 < 100 { exit 1 }' classes
+}
+
+@test "another opening is no surprise" {
+	mcgen -n 2000 "$CHAINS/paper.mc" | thsom-train >model
+	echo 1 1 | thsom-predict -p state,surprise model | awk '{ exit !($1 == 3 && $2 < 0) }'
+}
+
+@test "a far row is very surprising, and the rows after it are not" {
+	local far
+
+	printf '# S\n0\n1\n# A\n.5 .5\n.5 .5\n# noise\n.1\n' >chain
+	for far in 1e6 1e300; do
+		lines_of "0 / 1 / $far / 0 / 1" | thsom-predict -p surprise chain >surprises
+		sed 3d surprises | near 1e-4 '-0.6905 / -0.6905 / -0.6905 / -0.6905'
+		sed -n 3p surprises | grep -qE '^[0-9.]+e\+[0-9]+$'
+	done
+}
+
+@test "missing values are filled in, and a row of them is still a step" {
+	printf '# S\n1 2\n8 9\n# A\n0 1\n1 0\n# noise\n.1\n' >chain
+	lines_of 'nan 2.1 / NA NA / 1.05 ?' | thsom-predict -p state,input chain | near 1e-6 '0 1 2.1 / 1 8 9 / 0 1.05 2'
+}
+
+@test "under full covariance the values present speak for those missing" {
+	printf '# S\n0 0 0\n# A\n1\n# covariance\n4 1 1\n1 1 .5\n1 .5 1\n' >chain
+	lines_of 'NA 1 NA / 2 NA 1 / 1 1 1' | thsom-predict -p input,surprise chain |
+		near 1e-4 '1 1 .5 1.41894 / 2 .666667 1 3.05385 / 1 1 1 3.79089'
+}
+
+@test "with a lag, each row follows the one that far before it" {
+	printf '# S\n0\n1\n# A\n.9 .1\n.3 .7\n# noise\n.6\n' >chain
+	printf '# lag\n2\n' | cat chain - >lagged
+	mcgen -n 30000 chain >odd
+	mcgen -n 30000 -s 2 chain >even
+	paste -d '\n' odd even >data
+	for mode in -pprobs --viterbi --smooth; do
+		thsom-predict $mode lagged data | sed -n 'p; n' | matfmt --diff <(thsom-predict $mode chain odd) --tol 1e-5
+	done
+}
+
+@test "symbols are predicted by name, and an unseen one is very surprising" {
+	{ echo sky && cycle sun rain fog; } | thsom-train -q >model
+	lines_of 'sky / sun / hail / fog / NA' | thsom-predict -p input,next,surprise model >answers
+	[ "$(cut -d ' ' -f 1,2 answers | xargs)" = 'sun rain hail fog fog sun sun rain' ]
+	awk '(NR == 2) != ($3 > 20) { exit 1 }' answers
+	refuses 1 'no mean' thsom-predict -p mean model /dev/null
+}
+
+@test "--check passes a true model, and fails one that lumps twins" {
+	mcgen -n 10000 "$CHAINS/aliased.mc" >data
+	thsom-predict --check "$CHAINS/aliased.mc" data | awk '$1 == "markov-p" { exit $2 < 0.001 }'
+	thsom-train -q -k 5 data >model
+	thsom-predict --check model data >check
+	awk '$1 == "markov-p" { exit $2 > 1e-9 }' check
+	grep quantisation check | matfmt -c 2 | near 0.002 0.0501
+	grep log-likelihood check | matfmt -c 2 | near 0.1 "$(thsom-predict --score model data | matfmt -c 2)"
+}
+
+@test "a model and data that do not fit are told how" {
+	distinct
+	refuses 1 'column' thsom-predict "$CHAINS/paper.mc" <(echo 1 2 3)
+	refuses 1 'has 1 column, but' thsom-predict --classify chain "$CHAINS/paper.mc"
+	refuses 2 'no state "7"' thsom-predict --start 7 --forecast 1 chain
+	refuses 2 'do not go together' thsom-predict --score --viterbi chain
+	refuses 2 'one of next' thsom-predict -p state,stat chain
+	refuses 2 'both come from standard input' thsom-predict -
+}
+
+@test "answers are the same for any -j, from a pipe, and with any instruction set" {
+	local mode
+
+	mcgen -n 20000 --sequences 2 "$CHAINS/crowd30.mc" >data
+	for mode in -pnext,mean,surprise '--viterbi -pstate,surprise' '--smooth -psd' --score --check; do
+		# shellcheck disable=SC2086 # several options
+		set -- $mode -d 12 "$CHAINS/crowd30.mc"
+		thsom-predict -j 1 "$@" data >answers
+		dd if=data bs=999 status=none | thsom-predict -j 2 "$@" | cmp - answers
+		THSOM_KERNELS=baseline thsom-predict -j 7 "$@" data | cmp - answers
+	done
+}
