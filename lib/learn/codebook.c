@@ -77,6 +77,11 @@ codebook_exact(const struct model *blank, struct pass pass, size_t most)
 	pass.given = given;
 	struct model *m = n > 0 && n <= most ? fitted(blank, pass, first, n) : NULL;
 	FREE(given, first);
+	pass.given = NULL;
+	if (m && relearn(m, pass).strays > 0) { /* a row with a gap matches none of them */
+		model_free(m);
+		return NULL;
+	}
 	return m;
 }
 

@@ -7,4 +7,5 @@
 struct model *codebook_exact(const struct model *blank, struct pass pass, size_t most);
 
 /* Up to `most` states, scattered so that every cluster of rows is likely to have one. */
-struct model *codebook_scattered(const struct model *blank, struct pass pass, size_t most, struct random *random);
+struct model *codebook_scattered(const struct model *blank, struct pass pass, size_t most,
+                                 struct random *random);

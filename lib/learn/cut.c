@@ -11,7 +11,6 @@
 
 enum { MOST_ROUNDS = 40, FEWEST_ROUNDS = 2 };
 
-
 #define NO_ROWS 1e-9
 #define NO_COUNT 1e-3
 
@@ -22,7 +21,7 @@ struct trial {
 	size_t a, b;
 	size_t *row;
 	double *prior; /* for each context, the prior count of a move into it */
-	vec *chance; /* to start from: each row's of being in the second half */
+	vec *chance;   /* to start from: each row's of being in the second half */
 	struct cut cut[LANES];
 };
 
@@ -62,7 +61,8 @@ state_after(const struct path *path, size_t t, bool far)
 {
 	const label own = path->state[t];
 
-	for (size_t next = t + 1; next < path->rows.count && !(path->rows.mark[next] & ROW_BREAK); next++) {
+	for (size_t next = t + 1; next < path->rows.count && !(path->rows.mark[next] & ROW_BREAK);
+	     next++) {
 		const label state = path->state[next];
 
 		if (!far || (state == own && next == t + 1))
@@ -98,7 +98,6 @@ trial_new(const struct path *path, size_t a, size_t b, bool far)
 	for (size_t i = 0; i < count; i++) {
 		const size_t t = trial.row[i] =
 		    of_b == end_b || (of_a < end_a && *of_a < *of_b) ? *of_a++ : *of_b++;
-		
 
 		standardise(path->net, a, path->rows.x + t * d, h->x + i * d);
 		h->from[i] = context_of(&trial, numbers,
@@ -166,12 +165,14 @@ estimate_entries(struct trial *trial, const vec prior[2])
 
 	for (size_t k = CONTEXT_NONE; k < trial->h.contexts; k++) {
 		struct context *x = &trial->h.context[k];
-		const vec into[2] = {x->entered[0][0] + x->entered[1][0], x->entered[0][1] + x->entered[1][1]};
+		const vec into[2] = {x->entered[0][0] + x->entered[1][0],
+		                     x->entered[0][1] + x->entered[1][1]};
 
 		cost -= outcome_cost(into[0] + into[1], prior[0] + prior[1]);
 		EACH_HALF (c) {
 			cost += outcome_cost(into[c], prior[c]);
-			x->enter[0][c] = x->enter[1][c] = (into[c] + prior[c]) / (into[0] + into[1] + prior[0] + prior[1]);
+			x->enter[0][c] = x->enter[1][c] =
+			    (into[c] + prior[c]) / (into[0] + into[1] + prior[0] + prior[1]);
 		}
 	}
 	return cost;
@@ -183,13 +184,16 @@ estimate_exits(struct trial *trial, const vec prior[2])
 {
 	struct halves *h = &trial->h;
 	struct context *own = &h->context[CONTEXT_OWN];
-	const double others = fmax(trial->path->model->concentration, total(trial->prior, h->contexts)) - trial->prior[CONTEXT_OWN] + NO_COUNT;
+	const double others =
+	    fmax(trial->path->model->concentration, total(trial->prior, h->contexts)) -
+	    trial->prior[CONTEXT_OWN] + NO_COUNT;
 	vec away[2] = {0}, cost = {0};
 
 	for (size_t k = CONTEXT_OTHERS; k < h->contexts; k++) {
 		const vec *left = h->context[k].left, usual = splat(trial->prior[k]);
 
-		cost += outcome_cost(left[0], usual) + outcome_cost(left[1], usual) - outcome_cost(left[0] + left[1], usual);
+		cost += outcome_cost(left[0], usual) + outcome_cost(left[1], usual) -
+		        outcome_cost(left[0] + left[1], usual);
 		EACH_HALF (c)
 			away[c] += left[c];
 	}
@@ -225,7 +229,8 @@ estimate_moves(struct trial *trial)
 	for (size_t l = 0; l < LANES; l++) {
 		const double shares[2] = {rows[0][l], rows[1][l]};
 
-		trial->cut[l] = (struct cut){0, cost[l], entropy_of(shares, 2), MIN(shares[0], shares[1])};
+		trial->cut[l] =
+		    (struct cut){0, cost[l], entropy_of(shares, 2), MIN(shares[0], shares[1])};
 	}
 	for (size_t k = 0; k < h->contexts; k++) {
 		memset(h->context[k].entered, 0, sizeof h->context[k].entered);
@@ -307,8 +312,8 @@ judge(const struct cut cuts[LANES], vec pace, struct prices prices, size_t *best
 }
 
 struct cut
-cut_split(const struct path *path, size_t state, bool far, struct prices prices, struct random random,
-          uint8_t *side)
+cut_split(const struct path *path, size_t state, bool far, struct prices prices,
+          struct random random, uint8_t *side)
 {
 	if (path_rows_in(path, state) < 2)
 		return (struct cut){.gain = -INFINITY};
@@ -326,10 +331,12 @@ cut_split(const struct path *path, size_t state, bool far, struct prices prices,
 		const vec gain = improve(&trial) - uncut;
 
 		EACH_LANE (l)
-			trial.cut[l].gain = isnan(gain[l]) || trial.cut[l].lesser < 0.5 ? -INFINITY : gain[l];
+			trial.cut[l].gain =
+			    isnan(gain[l]) || trial.cut[l].lesser < 0.5 ? -INFINITY : gain[l];
 		bool hope = judge(trial.cut, gain - last, prices, &best);
 		if (cut_worth(trial.cut[best], prices) <= 0) /* it may yet lead to one that pays */
-			hope |= judge(trial.cut, gain - last, (struct prices){prices.state, 0}, &best);
+			hope |=
+			    judge(trial.cut, gain - last, (struct prices){prices.state, 0}, &best);
 		if (!hope && round >= FEWEST_ROUNDS)
 			break;
 		last = gain;

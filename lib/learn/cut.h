@@ -18,8 +18,7 @@ struct prices {
 static inline double
 cut_worth(struct cut cut, struct prices prices)
 {
-	return cut.gain - prices.state - cut.transitions -
-	       prices.entropy * cut.entropy;
+	return cut.gain - prices.state - cut.transitions - prices.entropy * cut.entropy;
 }
 
 /*

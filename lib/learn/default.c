@@ -30,7 +30,7 @@ struct learner {
 	const struct training *training;
 	const struct store *store;
 	struct store *sample, first; /* and the part of it being searched */
-	struct model *blank; /* one state, as wide as the data */
+	struct model *blank;         /* one state, as wide as the data */
 	struct search search;
 	struct fit fit; /* over all the rows */
 };
@@ -100,13 +100,17 @@ search_afresh(struct learner *l)
 	}
 	m = search_from(on_first(l, SIZE_MAX), m);
 	l->search.first_look = false;
-	if (!(l->search.overruled || l->search.doubt > 0.05) || (l->search.restless && !l->search.counted))
+	if (!(l->search.overruled || l->search.doubt > 0.05) ||
+	    (l->search.restless && !l->search.counted))
 		return m;
 
 	const struct search shallow = l->search;
-	const size_t given = l->training->states, many = MIN(given ? 2 * given : MIN(MIN(200, 10 * m->n), 2 * shallow.most), MAX_STATES);
+	const size_t given = l->training->states,
+	             many = MIN(given ? 2 * given : MIN(MIN(200, 10 * m->n), 2 * shallow.most),
+	                        MAX_STATES);
 	struct search *s = on_first(l, MAX(2 * GLANCE, 64 * given));
-	struct model *deep = search_down(s, codebook_scattered(l->blank, s->pass, many, &s->random), m);
+	struct model *deep =
+	    search_down(s, codebook_scattered(l->blank, s->pass, many, &s->random), m);
 	on_first(l, SIZE_MAX);
 	if (deep && (deep = search_from(&l->search, deep), l->search.score > shallow.score)) {
 		model_free(m);
@@ -247,6 +251,6 @@ learn_more(const struct model *base, const struct store *store, struct fit *fit)
 			break;
 		pass.no_strays |= moved;
 	}
-	
+
 	return m;
 }

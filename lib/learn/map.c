@@ -9,10 +9,10 @@
 #include "model/arrange.h"
 #include "model/neurons.h"
 
-#define WILD 8.0         /* deviations; a row beyond is drawn in to there while ordering */
-#define LAST_SIGMA 0.35  /* of the neighbourhood: small enough to fit, large enough to order */
-#define TEARING 0.01     /* the topographic error that settling may add */
-#define DISTINCT 0.1     /* the most doubt among states that are not just tiles of a smooth cloud */
+#define WILD 8.0        /* deviations; a row beyond is drawn in to there while ordering */
+#define LAST_SIGMA 0.35 /* of the neighbourhood: small enough to fit, large enough to order */
+#define TEARING 0.01    /* the topographic error that settling may add */
+#define DISTINCT 0.1    /* the most doubt among states that are not just tiles of a smooth cloud */
 
 enum { PROBES = 2048, MOST_PASSES = 50 };
 
@@ -62,7 +62,8 @@ quantise(const struct model *m, struct rows rows, label *nearest)
 		const size_t b = neurons_nearest(net, m, x, &torn);
 		error += torn;
 		if (nearest) /* a wild row would drag its neuron away */
-			nearest[t] = dot(x, x, m->d) > WILD * WILD * (double)m->d ? NO_STATE : (label)b;
+			nearest[t] =
+			    dot(x, x, m->d) > WILD * WILD * (double)m->d ? NO_STATE : (label)b;
 	}
 	neurons_free(net);
 	free(x);
@@ -124,10 +125,11 @@ map_mend(struct model *m, struct search *s)
 		return m;
 	s->most = n;
 	s->counted = true;
-	
+
 	struct model *mended = search_from(s, model_select(m, NULL, n));
 	/* That no state would split proves little if each has few rows. */
-	s->moved &= mended->n == n && !s->overruled && s->doubt < (s->pass.store->rows < 100 * n ? DISTINCT / 100 : DISTINCT);
+	s->moved &= mended->n == n && !s->overruled &&
+	            s->doubt < (s->pass.store->rows < 100 * n ? DISTINCT / 100 : DISTINCT);
 	if (!s->moved) {
 		model_free(mended);
 		return m;

@@ -60,7 +60,8 @@ least_cost(const struct model *m, size_t a, size_t b, struct prices prices)
 static double
 dissolving_cost(const struct path *p, size_t a, struct prices prices)
 {
-	const double rows = (double)path_rows_in(p, a), worst = OF_STATE(p->net->peak, 1, a, 0) - stray_density(p->model);
+	const double rows = (double)path_rows_in(p, a),
+	             worst = OF_STATE(p->net->peak, 1, a, 0) - stray_density(p->model);
 	double cost = -prices.state - (1 + prices.entropy) * rows;
 
 	for (size_t i = p->first[a]; i < p->first[a + 1] && rows >= FEWEST_ROWS; i++) {

@@ -54,8 +54,8 @@ count_win(struct run *r, size_t b, bool opens, double alpha)
 		if (isnan(off))
 			++*absent;
 		else
-			*variance +=
-			    (off * off * (1 - alpha / 2) - *variance) * 2 / (m->visits[b] - *absent + 1);
+			*variance += (off * off * (1 - alpha / 2) - *variance) * 2 /
+			             (m->visits[b] - *absent + 1);
 	}
 }
 

@@ -109,7 +109,8 @@ draw_path(const struct job *job, size_t chunk, size_t lead)
 	size_t row = chunk * job->length;
 
 	trellis_path(&trellis, job->net, &random, path);
-	for (size_t t = lead; t < trellis.rows && !(trellis.step[t].mark & ROW_MARGIN); t++, row++) {
+	for (size_t t = lead; t < trellis.rows && !(trellis.step[t].mark & ROW_MARGIN);
+	     t++, row++) {
 		size_t node = trellis.step[t].first;
 
 		while (trellis.quad[node] != path[t] / LANES)
@@ -191,8 +192,8 @@ plan(const struct model *m, struct pass pass)
 	job.length = MAX(rows > 65536 && narrow ? 4096 : 1024, 4 * job.margin);
 	job.chunks = (rows + job.length - 1) / job.length;
 	/* A tally is cleared and added up, so it must be small beside the work of its run. */
-	job.runs =
-	    MIN(MIN(MAX(MIN(rows, 1 << 18) / tally_size(job.net), 2), MOST_TALLIES), MAX(job.chunks, 1));
+	job.runs = MIN(MIN(MAX(MIN(rows, 1 << 18) / tally_size(job.net), 2), MOST_TALLIES),
+	               MAX(job.chunks, 1));
 	job.misfit = pass.misfits ? NEW(struct misfit, job.chunks) : NULL;
 	return job;
 }

@@ -9,7 +9,11 @@ struct path
 path_draw(struct model *m, struct pass pass, struct random *random)
 {
 	const size_t rows = pass.store->rows, n = m->n;
-	struct path p = {pass, m, .rows = sample_rows(pass.store), .state = NEW(label, rows), .first = NEW(size_t, n + 3), .row = NEW(size_t, rows)};
+	struct path p = {pass,
+	                 m,
+	                 .rows = sample_rows(pass.store),
+	                 .state = NEW(label, rows),
+	                              .first = NEW(size_t, n + 3), .row = NEW(size_t, rows)};
 
 	pass.drawn = p.state;
 	pass.sureness = p.sureness = NEW(float, rows);

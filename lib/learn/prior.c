@@ -49,7 +49,8 @@ concentrate(struct model *m)
 		expected += fresh_draws(moves_from(m, k), all - prior[k]);
 	}
 	if (expected > 0) /* squared, as the plain step is very cautious */
-		m->concentration = fmin(all * pow(seen / expected, 2), MOST_PER_STATE * (double)m->n);
+		m->concentration =
+		    fmin(all * pow(seen / expected, 2), MOST_PER_STATE * (double)m->n);
 	free(prior);
 }
 

@@ -28,5 +28,6 @@ outcome_cost(vec count, vec prior)
 {
 	const vec once = logarithm(1 + 1 / prior) - 1;
 
-	return either(count < 1, count * once, once + (0.5 - prior) * logarithm((count + prior) / (1 + prior)));
+	return either(count < 1, count * once,
+	              once + (0.5 - prior) * logarithm((count + prior) / (1 + prior)));
 }

@@ -10,12 +10,11 @@
 #include "learn/prior.h"
 #include "learn/split.h"
 
-
-#define ENTROPY_PRICE 0.04   /* makes a state earn its place in every row */
-#define ROUGHLY 0.2          /* tolerances for settle() */
+#define ENTROPY_PRICE 0.04 /* makes a state earn its place in every row */
+#define ROUGHLY 0.2        /* tolerances for settle() */
 #define CLOSELY 0.02
 
-enum { LOOK_AHEAD = 2, MOST_BREATHS = 30, NEAR_MISS = 3 };
+enum { LOOK_AHEAD = 2, MOST_BREATHS = 30, NEAR_MISS = 3, SMALL_JOB = 100000 };
 
 struct rival {
 	struct model *model;
@@ -52,15 +51,14 @@ state_price(const struct model *m, double rows)
 static struct prices
 prices_of(const struct search *s, const struct model *m)
 {
-	return (struct prices){state_price(m, (double)s->pass.store->rows), 
+	return (struct prices){state_price(m, (double)s->pass.store->rows),
 	                       s->counted ? 0 : ENTROPY_PRICE};
 }
 
 double
 evidence_for(const struct model *m, struct fit fit)
 {
-	return fit.log_likelihood - (double)m->n * state_price(m, fit.rows) -
-	       prior_cost(m);
+	return fit.log_likelihood - (double)m->n * state_price(m, fit.rows) - prior_cost(m);
 }
 
 struct fit
@@ -68,9 +66,7 @@ settle(struct model *m, struct pass pass, double tolerance, size_t most_passes)
 {
 	struct fit fit = relearn(m, pass);
 
-	for (double gain = INFINITY;
-	     --most_passes &&
-	     gain > tolerance * parameters_of(m);) {
+	for (double gain = INFINITY; --most_passes && gain > tolerance * parameters_of(m);) {
 		gain = -fit.log_likelihood;
 		fit = relearn(m, pass);
 		gain += fit.log_likelihood;
@@ -86,12 +82,14 @@ enter(const struct search *s, struct rival *rival, struct model *m, double toler
 
 	if (m != rival->model)
 		model_free(rival->model);
-	*rival = (struct rival){m, fit.doubt, evidence_for(m, fit) -
-	                               prices_of(s, m).entropy * entropy_of(m->visits, m->n)};
+	*rival = (struct rival){m, fit.doubt,
+	                        evidence_for(m, fit) -
+	                            prices_of(s, m).entropy * entropy_of(m->visits, m->n)};
 	if (getenv("DEBUG"))
-		fprintf(stderr, "rows %zu n %zu ll %.1f score %.1f a %.2f doubt %.3f strays %.0f %s\n",
-		        s->pass.store->rows, m->n, fit.log_likelihood, rival->score, m->concentration, fit.doubt,
-		        fit.strays, tolerance == ROUGHLY ? "" : "close");
+		fprintf(
+		    stderr, "rows %zu n %zu ll %.1f score %.1f a %.2f doubt %.3f strays %.0f %s\n",
+		    s->pass.store->rows, m->n, fit.log_likelihood, rival->score, m->concentration,
+		    fit.doubt, fit.strays, tolerance == ROUGHLY ? "" : "close");
 	progress("searching: %zu states", m->n);
 }
 
@@ -109,7 +107,6 @@ split_some(struct search *s, struct model *m, size_t limit)
 	if (!count) { /* one that does not pay may lead to more that do */
 		prices.entropy = 0;
 		count = MIN(splits_worth(&splits, prices, 0), 4 + m->n / 4);
-		
 	}
 	if (!count && m->n > 2 && (s->first_look || (s->fill && m->n < s->most))) {
 		struct splits far = splits_find(&path, true, prices, &s->random);
@@ -118,10 +115,9 @@ split_some(struct search *s, struct model *m, size_t limit)
 		splits_free(count ? &splits : &far);
 		splits = count ? far : splits;
 	}
-	
-	if (!count && s->fill && m->n < s->most )
-		count = MIN(splits_worth(&splits, prices, -INFINITY),
-		            (s->most - m->n + 1) / 2);
+
+	if (!count && s->fill && m->n < s->most)
+		count = MIN(splits_worth(&splits, prices, -INFINITY), (s->most - m->n + 1) / 2);
 	count = MIN(count, limit - m->n);
 	struct model *grown = count ? splits_make(&splits, prices, count) : NULL;
 	splits_free(&splits);
@@ -158,12 +154,13 @@ shrink(struct search *s, struct rival *r)
 		const bool sure = merged;
 		struct rival less = {0};
 
-		/* Prices leave out what the other states would do to make up, so a near miss is tried. */
-		prices.state *= NEAR_MISS;
+		/* Prices leave out what the other states would do to make up, so a near miss is
+		 * tried. */
+		prices = (struct prices){NEAR_MISS * prices.state, NEAR_MISS * prices.entropy};
 		merged = sure ? merged : merge_some(&path, prices, 0, 1);
 		path_free(&path);
 		if (merged)
-			enter(s, &less, merged, ROUGHLY);
+			enter(s, &less, merged, sure ? ROUGHLY : CLOSELY);
 		going = merged && (sure || less.score > r->score);
 		model_free(going ? r->model : merged);
 		*r = going ? less : *r;
@@ -179,11 +176,13 @@ search_from(struct search *s, struct model *m)
 {
 	struct rival best = {.model = m};
 	size_t depth = 2 + s->most / 4;
+	int retries = s->fill && s->pass.store->rows * s->most < SMALL_JOB ? 3 : 0;
 
 	enter(s, &best, m, CLOSELY);
 	s->moved = s->restless = false;
 	for (int breath = 0; breath < MOST_BREATHS && depth; breath++) {
-		struct rival trial = {model_select(best.model, NULL, best.model->n), best.doubt, best.score};
+		struct rival trial = {model_select(best.model, NULL, best.model->n), best.doubt,
+		                      best.score};
 
 		s->overruled = false;
 		const bool spent = grow(s, &trial, s->most + depth);
@@ -201,40 +200,43 @@ search_from(struct search *s, struct model *m)
 		best = gain > 0 ? trial : best;
 		s->moved |= better;
 		s->overruled &= !(spent && grown == after);
-		if ((spent && grown == after) || (!better && (grown <= s->most || s->restless)))
+		if ((spent && grown == after) ||
+		    (!better && (grown <= s->most || (s->restless && retries <= 0))))
 			break;
 		if (!better)
-			depth = MIN(depth, grown - s->most) / 2;
+			depth = retries-- > 0 ? s->most / 2 + (size_t)retries + 1
+			                      : MIN(depth, grown - s->most) / 2;
 	}
 	s->score = best.score;
 	s->doubt = best.doubt;
 	return best.model;
 }
 
-/* The fit of the states alone, as if the rows came in no order, less what chance adds to it. */
+/* Fits the states as if the rows came in no order, and returns that fit less what chance adds. */
 static double
-fit_in_space(const struct search *s, const struct model *model)
+settle_in_space(const struct search *s, struct model *m)
 {
-	struct model *m = model_select(model, NULL, model->n);
+	double fit = 0;
 
-	for (size_t i = 0; i < m->n * m->n; i++)
-		m->A[i] = m->visits[i % m->n];
-	const double fit = relearn(m, s->pass).log_likelihood - (double)m->n * parameters_per_state(m);
-	model_free(m);
-	return fit;
+	for (int pass = 0; pass < 3; pass++) {
+		for (size_t i = 0; i < m->n * m->n; i++)
+			m->A[i] = m->visits[i % m->n];
+		fit = relearn(m, s->pass).log_likelihood;
+	}
+	return fit - (double)m->n * parameters_per_state(m) / 4;
 }
 
 struct model *
 search_down(struct search *s, struct model *many, const struct model *known)
 {
-	struct rival old = {.model = model_select(known, NULL, known->n)}, new = {.model = many};
+	struct rival old = {.model = model_select(known, NULL, known->n)},
+	             new = {many, 0, -INFINITY};
 
 	enter(s, &old, old.model, ROUGHLY);
-	enter(s, &new, many, ROUGHLY);
-	if (fit_in_space(s, many) > fit_in_space(s, old.model))
+	if (settle_in_space(s, many) > settle_in_space(s, old.model))
 		shrink(s, &new);
 	model_free(old.model);
-	if (new.score > old.score && new.model->n <= s->most)
+	if (new.score > old.score)
 		return new.model;
 	model_free(new.model);
 	return NULL;

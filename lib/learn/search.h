@@ -6,17 +6,17 @@
 struct search {
 	struct pass pass; /* over a sample */
 	struct random random;
-	size_t most;   /* states */
-	bool counted;  /* the user gave that number, so no state is given up for its price */
-	bool fill;     /* and all of them are wanted now */
+	size_t most;     /* states */
+	bool counted;    /* the user gave that number, so no state is given up for its price */
+	bool fill;       /* and all of them are wanted now */
 	bool first_look; /* also look for twins that hide each other */
-	
+
 	/* What the last search met. */
 	double score, doubt;
 	bool moved; /* it found a better model */
 	bool
 	    overruled; /* a split that the likelihood clearly favours did not pay its way per row */
-	
+
 	bool restless; /* at the most states, most would still split: the data have no true count */
 };
 

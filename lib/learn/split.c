@@ -28,7 +28,8 @@ cut_strays(struct splits *s)
 		const size_t centre = row[k * count / tries];
 
 		for (size_t i = 0; i < count; i++)
-			distance[i] = sample_distance(p->pass.store, row[i], centre, p->model->scale);
+			distance[i] =
+			    sample_distance(p->pass.store, row[i], centre, p->model->scale);
 		sort(distance, count);
 		if (distance[count / 2] < radius) {
 			radius = distance[count / 2];
@@ -37,7 +38,8 @@ cut_strays(struct splits *s)
 	}
 	for (size_t i = 0; i < count; i++)
 		members += s->side[row[i]] =
-		    sample_distance(p->pass.store, row[i], s->newborn, p->model->scale) <= MIN(16 * radius, 1e12);
+		    sample_distance(p->pass.store, row[i], s->newborn, p->model->scale) <=
+		    MIN(16 * radius, 1e12);
 	free(distance);
 	return (struct cut){count ? STRAY_COST * members : -INFINITY, .lesser = members};
 }
@@ -49,7 +51,8 @@ try_split(void *context, size_t turn)
 	struct splits *s = job->splits;
 	const size_t i = job->by_size[s->path->model->n - 1 - turn]; /* the longest tasks first */
 
-	s->cut[i] = cut_split(s->path, i, job->far, job->prices, random_stream(job->seed, i), s->side);
+	s->cut[i] =
+	    cut_split(s->path, i, job->far, job->prices, random_stream(job->seed, i), s->side);
 }
 
 struct splits

@@ -11,7 +11,8 @@ struct splits {
 	size_t newborn;  /* a row of the strays' state */
 };
 
-struct splits splits_find(const struct path *path, bool far, struct prices prices, struct random *random);
+struct splits splits_find(const struct path *path, bool far, struct prices prices,
+                          struct random *random);
 void splits_free(struct splits *splits);
 
 /* How many are worth more than `least` at these prices.

@@ -11,7 +11,7 @@
 
 #define DUST 1e-3        /* a count, or a share of a count's row and column, that is no evidence */
 #define START_PRIOR 2.0  /* sequences' worth of belief that one may open wherever time is spent */
-#define SPREAD_PRIOR 1.0 /* rows' worth of belief that a state is as wide as the others */
+#define SPREAD_PRIOR 4.0 /* rows' worth of belief that a state is as wide as the others */
 
 /* The share of time spent in each state; equal shares before any has been seen. */
 static double *
@@ -93,7 +93,7 @@ double
 steadied(double variance, double rows, double usual)
 {
 	/* Bounded, so that a tight state beside wide ones keeps its own noise. */
-	const double prior = MIN(MAX(usual, variance / 10), variance * 10);
+	const double prior = MIN(MAX(usual, variance / 4), variance * 4);
 
 	if (rows < FEWEST_ROWS)
 		return MAX(variance, usual);

@@ -7,7 +7,7 @@
 #include "base/memory.h"
 
 /* An unseen move is surprising, not impossible: from a state, all of them count this many rows. */
-#define UNSEEN 0.01
+#define UNSEEN 0.1
 #define ROUNDING 1e-7 /* of a deviation: what collinear columns leave of it */
 
 static const struct {
