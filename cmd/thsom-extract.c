@@ -1,16 +1,18 @@
 /* thsom-extract: prints a model's chain, an analysis of it, or a picture. */
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "analysis/align.h"
+#include "analysis/blocks.h"
+#include "analysis/dynamics.h"
+#include "analysis/timescales.h"
+#include "base/array.h"
 #include "base/message.h"
 #include "base/options.h"
 #include "model/file.h"
-#include "report/align.h"
-#include "report/analysis.h"
-#include "report/blocks.h"
 #include "report/report.h"
-#include "report/timescales.h"
 #include "text/quote.h"
 
 enum { STEPS = LONG_ONLY, ALIGN, SOURCE, TARGET };
@@ -25,13 +27,14 @@ enum trait {
 	WHOLE = 64,
 	SOURCES = 128, /* takes --source */
 	TARGETS = 256, /* needs --source and --target */
+	CHANCES = 512, /* rows that must still sum to 1 when rounded */
 };
 
-/* Either a table or something that prints itself. */
+/* Either a matrix or something that prints itself. */
 struct item {
 	const char *name;
 	unsigned traits;
-	struct table (*table)(const struct model *);
+	struct matrix (*matrix)(const struct model *);
 	void (*print)(const struct report *);
 };
 
@@ -42,8 +45,8 @@ static void print_committor(const struct report *report);
 static const struct item items[] = {
     {"chain", USES_A, NULL, print_chain},
     {"S", VECTORS, block_S, NULL},
-    {"A", USES_A, block_A, NULL},
-    {"I", 0, block_I, NULL},
+    {"A", USES_A | CHANCES, block_A, NULL},
+    {"I", CHANCES, block_I, NULL},
     {"noise", 0, block_noise, NULL},
     {"covariance", 0, block_covariance, NULL},
     {"names", 0, NULL, print_names},
@@ -56,7 +59,7 @@ static const struct item items[] = {
     {"low", EVIDENCE | ONE_STEP, block_low, NULL},
     {"high", EVIDENCE | ONE_STEP, block_high, NULL},
     {"stationary", USES_A, stationary, NULL},
-    {"classes", USES_A | WHOLE, class_table, NULL},
+    {"classes", USES_A | WHOLE, class_list, NULL},
     {"dwell", USES_A | TIMES, dwell, NULL},
     {"passage", USES_A | TIMES, passage, NULL},
     {"absorb", USES_A, absorption, NULL},
@@ -94,18 +97,24 @@ static const struct command command = {
 };
 
 static void
-print_table(const struct report *report, struct table table, unsigned traits)
+print_matrix(const struct report *report, struct matrix matrix, unsigned traits)
 {
-	struct digits *digits = traits & VECTORS ? model_digits(report->model, report->digits)
-	                                         : NEW(struct digits, table.columns);
+	const size_t size = matrix.rows * matrix.columns;
+	struct digits digits = report->digits, *resolving = model_digits(report->model, digits);
 
-	for (size_t j = 0; !(traits & VECTORS) && j < table.columns; j++)
-		digits[j] = traits & WHOLE ? (struct digits){0, 0} : report->digits;
-	for (size_t i = 0; traits & TIMES && i < table.rows * table.columns; i++)
-		table.cell[i] *= report->lag;
-	table_print(table, digits, traits & COUNTS);
-	free(digits);
-	free(table.cell);
+	for (size_t i = 0; traits & TIMES && i < size; i++)
+		matrix.cell[i] *= report->lag;
+	if (traits & WHOLE)
+		digits.decimals = 0;
+	if (traits & COUNTS) /* never rounded to less than their whole part */
+		digits.significant = (int)fmax(
+		    digits.significant, log10(matrix.cell[largest(matrix.cell, size)] + 1) + 1);
+	if (traits & CHANCES)
+		round_distributions(matrix.cell, matrix.rows, matrix.columns, digits);
+	output_matrix(matrix.cell, matrix.rows, matrix.columns,
+	              traits & VECTORS ? resolving : &digits,
+	              traits & VECTORS ? matrix.columns : 1);
+	FREE(resolving, matrix.cell);
 }
 
 static void
@@ -135,7 +144,7 @@ print_committor(const struct report *report)
 	for (size_t i = 0; i < report->model->n; i++)
 		if (report->source[i] && report->target[i])
 			misuse("state %zu is in both --source and --target", i);
-	print_table(report, committor(report->model, report->source, report->target), 0);
+	print_matrix(report, committor(report->model, report->source, report->target), 0);
 }
 
 static const struct item *
@@ -220,8 +229,8 @@ main(int argc, char *argv[])
 		model_notice_dead_ends(model);
 		report_take_steps(&report);
 	}
-	if (item->table)
-		print_table(&report, item->table(model), item->traits);
+	if (item->matrix)
+		print_matrix(&report, item->matrix(model), item->traits);
 	else
 		item->print(&report);
 	output_flush();

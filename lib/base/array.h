@@ -31,3 +31,9 @@ dot(const double *a, const double *b, size_t count)
 		sum += a[i] * b[i];
 	return sum;
 }
+
+static inline size_t
+common_divisor(size_t a, size_t b)
+{
+	return b ? common_divisor(b, a % b) : a;
+}

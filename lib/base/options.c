@@ -96,12 +96,6 @@ option_next(const struct command *command, int argc, char *argv[])
 }
 
 const char *
-option_name(void)
-{
-	return current->name;
-}
-
-const char *
 option_text(void)
 {
 	return optarg;

@@ -28,8 +28,7 @@ struct command {
  */
 int option_next(const struct command *command, int argc, char *argv[]);
 
-/* The option last returned: its long name and its argument. */
-const char *option_name(void);
+/* The option last returned: its argument. */
 const char *option_text(void);
 
 /* Its argument, checked whole.  Anything else is a misuse that names the option. */

@@ -114,7 +114,7 @@ weigh_group(const struct net *net, struct group *g, bool full, bool gaps)
 	g->misfit = -greater(nearest, splat(-1e30));
 }
 
-/* Flags the states within reach.  Returns, for each row, a multiple of 2^32 for each plus its number. */
+/* Flags the states within reach.  Returns, for each row, the sum over them of ONE + number. */
 INLINE mask
 flag_group(const struct net *net, struct group *g)
 {

@@ -106,7 +106,6 @@ associate(struct neurons *net, size_t b, size_t p, struct hebbian hebb)
 		m = either(from_p, m + hebb.rate * (1 - m + hebb.beta),
 		           m - hebb.rate * (m + hebb.beta));
 		m = -greater(-greater(m, splat(hebb.low)), splat(-hebb.high));
-		M[q] =
-		    only(greater(m, -m) > 1e-100, m); /* or it fades into slow, subnormal numbers */
+		M[q] = only(greater(m, -m) > 1e-100, m); /* subnormal numbers are slow */
 	}
 }

@@ -25,8 +25,7 @@ struct net {
 	double reach; /* a state whose log density is this far below the best is passed over */
 	double beam;  /* and so is a quad with less than this share of the activation */
 
-	/* A row with less log density than this under every state is a stray, and costs just that.
-	 */
+	/* A row below this log density in every state is a stray, and costs just that. */
 	double background;
 	double *background_part; /* d: what each column adds to it */
 };
@@ -45,10 +44,10 @@ struct step {
 	uint32_t first; /* this row's nodes run from here to the next step's first */
 	uint16_t mark;
 	uint16_t state; /* of a sure row */
-	float misfit; /* z.z to the state that is nearest by it */
-	double top;   /* the greatest log density */
-	double mass;  /* the sum of the activations, which are not normalised */
-	double ratio; /* the density of the row given those before, over e^top */
+	float misfit;   /* z.z to the state that is nearest by it */
+	double top;     /* the greatest log density */
+	double mass;    /* the sum of the activations, which are not normalised */
+	double ratio;   /* the density of the row given those before, over e^top */
 };
 
 /* Rows by states, sparsely: a node for each quad that is alive in a row. */
@@ -128,7 +127,7 @@ struct neurons {
 	vec *W;      /* d x quads */
 	vec *M;      /* a row of quads for each neuron */
 	vec *y;      /* quads: the activations */
-	vec *work; /* quads: the same before equation 2 */
+	vec *work;   /* quads: the same before equation 2 */
 	vec *place;  /* axes x quads: whole-number grid coordinates */
 	double unit; /* squared grid distance per squared difference of those */
 };
@@ -141,8 +140,7 @@ struct kernels {
 	/* Fills a trellis with the densities of the rows. */
 	void (*emit)(const struct net *net, struct rows rows, struct trellis *emitted);
 
-	/* Appends those rows to a trellis with their activations, summed over paths or of the best.
-	 */
+	/* Appends those rows to a trellis, with the activations of all paths or of the best. */
 	void (*forward)(const struct net *net, const struct trellis *emitted, bool best,
 	                struct trellis *trellis);
 

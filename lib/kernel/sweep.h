@@ -37,7 +37,8 @@ prune(struct trellis *tr, size_t first, size_t end, double least)
 
 /* The sum over k of A[k][i] * y[k], for the states i of quad q and the activations of a step. */
 INLINE vec
-expected_in(const struct net *net, const struct trellis *tr, const struct step *last, size_t q, bool best)
+expected_in(const struct net *net, const struct trellis *tr, const struct step *last, size_t q,
+            bool best)
 {
 	const vec *column = net->out + q * LANES;
 	const size_t stride = net->quads * LANES;
@@ -66,10 +67,12 @@ forward_by(const struct net net, const struct trellis in, bool best, struct trel
 		const double before = last ? last->mass : 1;
 		const size_t first = end;
 
-		*step = (struct step){(uint32_t)first, row->mark, row->state, row->misfit, row->top, 1, 0};
+		*step = (struct step){(uint32_t)first, row->mark, row->state, row->misfit,
+		                      row->top,        1,         0};
 		if (row->mark & ROW_SURE) {
 			const size_t q = row->state / LANES, lane = row->state % LANES;
-			const vec expected = last ? expected_in(&net, &tr, last, q, best) : opening[q];
+			const vec expected =
+			    last ? expected_in(&net, &tr, last, q, best) : opening[q];
 			const double chance = lane_sum(expected * unit_in(lane));
 
 			tr.quad[end] = (uint32_t)q;
@@ -85,7 +88,8 @@ forward_by(const struct net net, const struct trellis in, bool best, struct trel
 			const size_t q = tr.quad[end] = in.quad[c];
 			const vec density = tr.density[end] = in.density[c] * boost;
 
-			sum += tr.y[end] = density * (last ? expected_in(&net, &tr, last, q, best) : opening[q]);
+			sum += tr.y[end] =
+			    density * (last ? expected_in(&net, &tr, last, q, best) : opening[q]);
 		}
 		step->mass = lane_sum(sum);
 		step->ratio = step->mass / (before * boost);
@@ -132,7 +136,8 @@ backward(const struct net *net, struct trellis *trellis, struct tally *tally)
 			const size_t k = tr.step[t].state;
 
 			for (size_t b = 0; counted && b < next_count; b++)
-				pairs[(k / LANES * quads + next_quad[b]) * LANES + k % LANES] += next_pull[b];
+				pairs[(k / LANES * quads + next_quad[b]) * LANES + k % LANES] +=
+				    next_pull[b];
 			*pull = tr.density[first];
 			tr.belief[first] = tr.y[first];
 			pull = next_pull;

@@ -101,10 +101,13 @@ exponential(vec x)
 INLINE vec
 logarithm(vec x)
 {
-	const bits biased = (bits)(x * 1.4142135623730951) >> 52; /* x = m 2^e, m within sqrt(2) of 1 */
+	/* x = m 2^e, with m within a factor sqrt(2) of 1 */
+	const bits biased = (bits)(x * 1.4142135623730951) >> 52;
 	const vec m = (vec)((bits)x - ((biased - 1023) << 52));
 	const vec e = (vec)(biased | (bits)splat(0x1p52)) - (0x1p52 + 1023);
 	const vec s = (m - 1) / (m + 1), s2 = s * s;
 
-	return e * 0.6931471805599453 + s * (2 + s2 * (2. / 3 + s2 * (2. / 5 + s2 * (2. / 7 + s2 * (2. / 9 + s2 * (2. / 11))))));
+	return e * 0.6931471805599453 +
+	       s * (2 +
+	            s2 * (2. / 3 + s2 * (2. / 5 + s2 * (2. / 7 + s2 * (2. / 9 + s2 * (2. / 11))))));
 }

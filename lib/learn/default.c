@@ -10,7 +10,7 @@
 #include "learn/numbering.h"
 #include "learn/sample.h"
 #include "learn/search.h"
-#include "learn/tally.h"
+
 #include "learn/train.h"
 #include "model/arrange.h"
 
@@ -21,10 +21,11 @@ enum {
 	MOST_UNAIDED = 256, /* states */
 	FEW_CODES = 4,      /* so few distinct rows are states, whatever follows what */
 	LOOKS = 3,          /* at all the rows, for states that the sample missed */
-	FINISHING_ROWS = 1 << 21,
+
 };
 
 #define CERTAIN 1e-3 /* with less doubt than this about the states, one pass is the last word */
+#define BLURRED 0.05 /* with more, the states found may each straddle several true ones */
 
 struct learner {
 	const struct training *training;
@@ -88,37 +89,47 @@ on_first(struct learner *l, size_t rows)
 	return s;
 }
 
+/*
+ * Splitting stalls where no one split pays, as in a crowd of touching states.  This starts from
+ * too many instead, and returns the better of the two models.
+ */
+static struct model *
+search_from_above(struct learner *l, struct model *m)
+{
+	const struct search known = l->search;
+	const size_t given = l->training->states;
+	const size_t many = given ? 2 * given : MIN(MIN(200, 10 * m->n), 2 * known.most);
+	struct search *s = on_first(l, MAX(2 * GLANCE, 64 * given));
+	struct model *other = search_down(
+	    s, codebook_scattered(l->blank, s->pass, MIN(many, MAX_STATES), &s->random), m);
+
+	on_first(l, SIZE_MAX);
+	other = other ? search_from(s, other) : NULL;
+	if (other && s->score > known.score) {
+		model_free(m);
+		return other;
+	}
+	model_free(other);
+	l->search = known;
+	return m;
+}
+
 static struct model *
 search_afresh(struct learner *l)
 {
+	struct search *s = &l->search;
 	struct model *m = model_select(l->blank, NULL, 1);
 
-	l->search.first_look = true;
+	s->first_look = true;
 	if (l->sample->rows >= 2 * GLANCE) {
 		m = search_from(on_first(l, GLANCE), m);
-		l->search.first_look = false;
+		s->first_look = false;
 	}
 	m = search_from(on_first(l, SIZE_MAX), m);
-	l->search.first_look = false;
-	if (!(l->search.overruled || l->search.doubt > 0.05) ||
-	    (l->search.restless && !l->search.counted))
-		return m;
+	s->first_look = false;
 
-	const struct search shallow = l->search;
-	const size_t given = l->training->states,
-	             many = MIN(given ? 2 * given : MIN(MIN(200, 10 * m->n), 2 * shallow.most),
-	                        MAX_STATES);
-	struct search *s = on_first(l, MAX(2 * GLANCE, 64 * given));
-	struct model *deep =
-	    search_down(s, codebook_scattered(l->blank, s->pass, many, &s->random), m);
-	on_first(l, SIZE_MAX);
-	if (deep && (deep = search_from(&l->search, deep), l->search.score > shallow.score)) {
-		model_free(m);
-		return deep;
-	}
-	model_free(deep);
-	l->search = shallow;
-	return m;
+	const bool stalled = (s->overruled || s->doubt > BLURRED) && (s->counted || !s->restless);
+	return stalled ? search_from_above(l, m) : m;
 }
 
 /* Takes the best model so far, or NULL, and returns the best for the sample as it is now. */
@@ -166,14 +177,6 @@ look_at_all(struct learner *l, struct model *m)
 	}
 }
 
-/* The passes that the rows are worth: the more there are, the nearer the sample has come already.
- */
-static size_t
-finishing_passes(const struct model *m, const struct store *store)
-{
-	return MIN(FINISHING_ROWS / store->rows / (1 + m->n / 8), 200);
-}
-
 static void
 report(const struct learner *l, const struct model *m)
 {
@@ -217,8 +220,7 @@ learn_default(const struct training *t, const struct input *in, struct fit *fit)
 	m = look_at_all(&l, m);
 	if (l.fit.doubt > CERTAIN && !m->mapped)
 		l.fit = settle(m, (struct pass){.store = l.store, .profile = l.search.pass.profile},
-		               l.store->rows > SAMPLE ? 0.01 : 0.0005,
-		               MAX(finishing_passes(m, l.store), 1));
+		               l.store->rows > SAMPLE ? 0.01 : 0.0005, passes_worth(m, l.store));
 	if (!m->mapped)
 		arrange_anew(m = number_states(m));
 	report(&l, m);
@@ -226,31 +228,5 @@ learn_default(const struct training *t, const struct input *in, struct fit *fit)
 	model_free(l.blank);
 	store_free(l.sample);
 	free((void *)l.search.pass.profile);
-	return m;
-}
-
-struct model *
-learn_more(const struct model *base, const struct store *store, struct fit *fit)
-{
-	/* A chain may give no noise, which would make every row a stray. */
-	struct pass pass = {store, .no_strays = base->rule == RULE_NONE};
-	struct model *m = model_select(base, NULL, base->n);
-	fit->log_likelihood = -INFINITY;
-
-	for (size_t passes = 1 + MAX(finishing_passes(m, store), 1); passes--;) {
-		const double before = fit->log_likelihood;
-
-		progress("continuing");
-		*fit = relearn(m, pass);
-		pool(m, base, NULL);
-		model_derive_chain(m);
-		/* More than a few rows far from every state are no accident: the states have moved.
-		 */
-		const bool moved = !pass.no_strays && fit->strays > 2 + fit->rows / 100;
-		if (!moved && fit->log_likelihood - before < 0.01 + 1e-6 * fit->rows)
-			break;
-		pass.no_strays |= moved;
-	}
-
 	return m;
 }

@@ -1,5 +1,4 @@
-/* The default rule on a grid that the user asked for: every neuron stays, and they stay in order.
- */
+/* The default rule on a grid that the user asked for: every neuron stays, and in order. */
 #pragma once
 
 #include "learn/search.h"

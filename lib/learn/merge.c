@@ -7,10 +7,8 @@
 #include "base/parallel.h"
 #include "model/net.h"
 
-enum {
-	PARTNERS = 2,
-	OFFERS = PARTNERS + 1
-}; /* for each state: to join the nearest, or to dissolve */
+/* What each state is offered: to join one of the nearest, or to dissolve. */
+enum { PARTNERS = 2, OFFERS = PARTNERS + 1 };
 
 /* State `gone` joins `kept`, or dissolves and leaves its rows to whichever suits each. */
 struct merge {
@@ -26,8 +24,7 @@ struct job {
 	struct merge *merge; /* n x OFFERS */
 };
 
-/* From the sums alone: what two states lose as one Gaussian, less the most that the path can save.
- */
+/* From the sums alone: what two states lose as one Gaussian, less the most the path can save. */
 static double
 least_cost(const struct model *m, size_t a, size_t b, struct prices prices)
 {
@@ -123,8 +120,7 @@ choose(const struct merge *offers, size_t n, size_t needed, size_t allowed, size
 	for (size_t k = 0; k < n * OFFERS && made < allowed; k++) {
 		const struct merge merge = offers[order[k]];
 
-		/* A merge that clashes with a cheaper one waits its turn, rather than yield to a
-		 * dearer. */
+		/* One that clashes with a cheaper waits its turn; it does not yield to a dearer. */
 		if (merge.cost >= 0 && (made >= needed || k + 1 >= 2 * needed))
 			break;
 		if (busy[merge.kept] || busy[merge.gone])

@@ -31,8 +31,7 @@ struct fit {
 
 struct fit relearn(struct model *model, struct pass pass);
 
-/* A stray row costs this many nats, and one a column, below the peak of all the data as one state.
- */
+/* What a stray row costs in nats, plus one a column, below the peak of the data as one state. */
 #define STRAY_COST 40.0
 
 double stray_density(const struct model *model);

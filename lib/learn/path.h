@@ -25,6 +25,5 @@ path_rows_in(const struct path *path, size_t state)
 	return path->first[state + 1] - path->first[state];
 }
 
-/* Fits a model to the path with state i renamed as[i][0], or as[i][1] in the rows that `side`
- * flags. */
+/* Fits a model to the path, with state i renamed as[i][side[t]]; NULL is side 0 throughout. */
 void path_refit(const struct path *path, struct model *model, label (*as)[2], const uint8_t *side);

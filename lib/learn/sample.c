@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/array.h"
 #include "base/memory.h"
 
 enum { STRETCH = 256, FEWEST_STEPS = 8 };
@@ -16,12 +17,6 @@ sample_add(struct store *sample, struct rows rows)
 	store_add(sample, rows);
 }
 
-static size_t
-common_divisor(size_t a, size_t b)
-{
-	return b ? common_divisor(b, a % b) : a;
-}
-
 struct store *
 sample_new(const struct store *store, size_t rows, size_t spare)
 {
@@ -31,8 +26,7 @@ sample_new(const struct store *store, size_t rows, size_t spare)
 	size_t stride = (size_t)(0.6180339887 * (double)whole);
 	struct window window = {0};
 
-	/* Steps of the golden ratio fall evenly however few are taken, and in no period of the
-	 * data. */
+	/* Steps of the golden ratio fall evenly however few they are, and fit no period. */
 	while (whole && common_divisor(whole, stride) != 1)
 		stride++;
 	for (size_t turn = 0; sample->rows < MIN(rows, store->rows); turn++) {

@@ -1,13 +1,12 @@
 #include "learn/search.h"
 
 #include <math.h>
-#include <stdio.h>
 
 #include "base/array.h"
 #include "base/memory.h"
 #include "base/message.h"
 #include "learn/merge.h"
-#include "learn/prior.h"
+
 #include "learn/split.h"
 
 #define ENTROPY_PRICE 0.04 /* makes a state earn its place in every row */
@@ -21,57 +20,11 @@ struct rival {
 	double doubt, score;
 };
 
-static double
-parameters_per_state(const struct model *m)
-{
-	const double d = (double)m->d;
-
-	return 1 + d +
-	       (m->spread == SPREAD_FULL   ? d * (d + 1) / 2
-	        : m->spread == SPREAD_DIAG ? d
-	                                   : 0);
-}
-
-double
-parameters_of(const struct model *m)
-{
-	double used = (double)m->n * parameters_per_state(m);
-
-	for (size_t i = 0; i < m->n * m->n; i++)
-		used += MIN(m->counts[i], 1);
-	return used;
-}
-
-static double
-state_price(const struct model *m, double rows)
-{
-	return parameters_per_state(m) * log(rows) / 2;
-}
-
 static struct prices
 prices_of(const struct search *s, const struct model *m)
 {
 	return (struct prices){state_price(m, (double)s->pass.store->rows),
 	                       s->counted ? 0 : ENTROPY_PRICE};
-}
-
-double
-evidence_for(const struct model *m, struct fit fit)
-{
-	return fit.log_likelihood - (double)m->n * state_price(m, fit.rows) - prior_cost(m);
-}
-
-struct fit
-settle(struct model *m, struct pass pass, double tolerance, size_t most_passes)
-{
-	struct fit fit = relearn(m, pass);
-
-	for (double gain = INFINITY; --most_passes && gain > tolerance * parameters_of(m);) {
-		gain = -fit.log_likelihood;
-		fit = relearn(m, pass);
-		gain += fit.log_likelihood;
-	}
-	return fit;
 }
 
 /* Settles a model, which takes the rival's place. */
@@ -85,12 +38,17 @@ enter(const struct search *s, struct rival *rival, struct model *m, double toler
 	*rival = (struct rival){m, fit.doubt,
 	                        evidence_for(m, fit) -
 	                            prices_of(s, m).entropy * entropy_of(m->visits, m->n)};
-	if (getenv("DEBUG"))
-		fprintf(
-		    stderr, "rows %zu n %zu ll %.1f score %.1f a %.2f doubt %.3f strays %.0f %s\n",
-		    s->pass.store->rows, m->n, fit.log_likelihood, rival->score, m->concentration,
-		    fit.doubt, fit.strays, tolerance == ROUGHLY ? "" : "close");
 	progress("searching: %zu states", m->n);
+}
+
+/* Frees whichever loses. */
+static bool
+replace_if(bool wins, struct rival *holder, struct rival challenger)
+{
+	model_free(wins ? holder->model : challenger.model);
+	if (wins)
+		*holder = challenger;
+	return wins;
 }
 
 /* Makes one round of splits, if any are worth trying, up to `limit` states. */
@@ -143,33 +101,45 @@ grow(struct search *s, struct rival *r, size_t limit)
 	return false;
 }
 
+/* Makes one round of merges, if any pay or there are too many states. */
+static bool
+merge_round(struct search *s, struct rival *r)
+{
+	const size_t n = r->model->n, excess = n - MIN(n, s->most);
+	const struct prices prices = prices_of(s, r->model);
+	struct path path = path_draw(r->model, s->pass, &s->random);
+	struct model *sure = merge_some(&path, prices, excess, s->counted ? excess : n);
+
+	/* Prices leave out what the other states would do to make up, so a near miss is tried. */
+	const struct prices lenient = {NEAR_MISS * prices.state, NEAR_MISS * prices.entropy};
+	struct rival less = {.model = sure ? sure : merge_some(&path, lenient, 0, 1)};
+
+	path_free(&path);
+	if (!less.model)
+		return false;
+	enter(s, &less, less.model, sure ? ROUGHLY : CLOSELY);
+	return replace_if(sure || less.score > r->score, r, less);
+}
+
 static void
 shrink(struct search *s, struct rival *r)
 {
-	for (bool going = true; going && r->model->n > (s->counted ? s->most : 1);) {
-		const size_t n = r->model->n, excess = n - MIN(n, s->most);
-		struct prices prices = prices_of(s, r->model);
-		struct path path = path_draw(r->model, s->pass, &s->random);
-		struct model *merged = merge_some(&path, prices, excess, s->counted ? excess : n);
-		const bool sure = merged;
-		struct rival less = {0};
+	while (r->model->n > (s->counted ? s->most : 1) && merge_round(s, r))
+		continue;
+}
 
-		/* Prices leave out what the other states would do to make up, so a near miss is
-		 * tried. */
-		prices = (struct prices){NEAR_MISS * prices.state, NEAR_MISS * prices.entropy};
-		merged = sure ? merged : merge_some(&path, prices, 0, 1);
-		path_free(&path);
-		if (merged)
-			enter(s, &less, merged, sure ? ROUGHLY : CLOSELY);
-		going = merged && (sure || less.score > r->score);
-		model_free(going ? r->model : merged);
-		*r = going ? less : *r;
-	}
+/* The least gain that makes another breath worth taking. */
+static double
+worthwhile(const struct search *s, const struct model *m)
+{
+	const double per_row = s->restless ? 0.01 : s->overruled && !s->counted ? 0.002 : 0;
+
+	return prices_of(s, m).state / 4 + per_row * (double)s->pass.store->rows;
 }
 
 /*
- * Each breath grows a copy of the best model, past the most states allowed, and then shrinks it.
- * So neurons move from where they are wasted to where they are missed.
+ * Each breath grows a copy of the best model, up to `depth` past the most states allowed, and then
+ * shrinks it.  So neurons move from where they are wasted to where they are missed.
  */
 struct model *
 search_from(struct search *s, struct model *m)
@@ -181,31 +151,32 @@ search_from(struct search *s, struct model *m)
 	enter(s, &best, m, CLOSELY);
 	s->moved = s->restless = false;
 	for (int breath = 0; breath < MOST_BREATHS && depth; breath++) {
-		struct rival trial = {model_select(best.model, NULL, best.model->n), best.doubt,
+		const size_t before = best.model->n;
+		struct rival trial = {model_select(best.model, NULL, before), best.doubt,
 		                      best.score};
 
 		s->overruled = false;
 		const bool spent = grow(s, &trial, s->most + depth);
-		const size_t before = best.model->n, grown = trial.model->n;
+		const size_t grown = trial.model->n;
 		shrink(s, &trial);
 		const size_t after = trial.model->n;
 		if (before != grown || grown != after)
 			enter(s, &trial, trial.model, CLOSELY);
 
 		const double gain = s->fill && after > before ? INFINITY : trial.score - best.score;
-		const bool better =
-		    gain > prices_of(s, trial.model).state / 4 +
-		               (s->restless ? 0.01 * (double)s->pass.store->rows : 0);
-		model_free(gain > 0 ? best.model : trial.model);
-		best = gain > 0 ? trial : best;
+		const bool better = gain > worthwhile(s, trial.model);
+		replace_if(gain > 0, &best, trial);
 		s->moved |= better;
-		s->overruled &= !(spent && grown == after);
-		if ((spent && grown == after) ||
-		    (!better && (grown <= s->most || (s->restless && retries <= 0))))
+		if (spent && grown == after) { /* nothing was left to split, and nothing merged */
+			s->overruled = false;
 			break;
-		if (!better)
-			depth = retries-- > 0 ? s->most / 2 + (size_t)retries + 1
-			                      : MIN(depth, grown - s->most) / 2;
+		}
+		if (better)
+			continue;
+		if (grown <= s->most || (s->restless && retries <= 0))
+			break;
+		depth = retries-- > 0 ? s->most / 2 + (size_t)retries + 1
+		                      : MIN(depth, grown - s->most) / 2;
 	}
 	s->score = best.score;
 	s->doubt = best.doubt;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "learn/cut.h"
+#include "learn/evidence.h"
 
 struct search {
 	struct pass pass; /* over a sample */
@@ -13,11 +14,9 @@ struct search {
 
 	/* What the last search met. */
 	double score, doubt;
-	bool moved; /* it found a better model */
-	bool
-	    overruled; /* a split that the likelihood clearly favours did not pay its way per row */
-
-	bool restless; /* at the most states, most would still split: the data have no true count */
+	bool moved;     /* it found a better model */
+	bool overruled; /* a split that the likelihood clearly favours did not pay per row */
+	bool restless;  /* at the most states, most would still split: there is no true count */
 };
 
 /* Takes the model and returns the best one found from it. */
@@ -25,12 +24,3 @@ struct model *search_from(struct search *search, struct model *model);
 
 /* Takes a model with states to spare and shrinks it.  NULL unless it then beats the known one. */
 struct model *search_down(struct search *search, struct model *many, const struct model *known);
-
-/* Relearns until a pass gains less than `tolerance` nats for each parameter.  Returns the fit. */
-struct fit settle(struct model *model, struct pass pass, double tolerance, size_t most_passes);
-
-/* The log-likelihood less what the model's parameters cost. */
-double evidence_for(const struct model *model, struct fit fit);
-
-/* How many numbers it has learnt. */
-double parameters_of(const struct model *model);

@@ -15,8 +15,7 @@ struct splits splits_find(const struct path *path, bool far, struct prices price
                           struct random *random);
 void splits_free(struct splits *splits);
 
-/* How many are worth more than `least` at these prices.
- */
+/* How many are worth more than `least` at these prices. */
 size_t splits_worth(const struct splits *splits, struct prices prices, double least);
 
 /* A new model with the best `count` of them made. */

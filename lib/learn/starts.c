@@ -37,8 +37,7 @@ by_humps(const struct halves *h, const double *z, double *score)
 	free(powers);
 }
 
-/* Replaces each stay's score by the mean over the stays that share its context, less the overall.
- */
+/* Replaces each stay's score by the mean of the stays that share its context, less the overall. */
 static void
 average_over(const uint16_t *context, size_t contexts, double *score, size_t stays)
 {

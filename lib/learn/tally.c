@@ -70,8 +70,7 @@ store_state(const struct tally *t, const struct net *net, struct model *m, size_
 		    OF_STATE(t->squares, moments, i, net->full ? a * (a + 3) / 2 : a) * share;
 
 		m->W[i * d + a] += shift;
-		/* After a long move the variance is lost in rounding, until the next pass finds it.
-		 */
+		/* After a long move the variance is lost in rounding, until the next pass. */
 		variance[net->full ? a * d + a : a] = MAX(squares - shift * shift, 1e-13 * squares);
 		for (size_t b = 0; net->full && b < a; b++) {
 			const double products =

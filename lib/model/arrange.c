@@ -26,11 +26,12 @@ bisect(struct plan *plan, size_t corner, struct grid box, size_t *states, size_t
 	for (size_t a = 1; a < box.axes; a++)
 		if (box.size[a] > box.size[axis])
 			axis = a;
-	const size_t size = box.size[axis], half = size / 2, lower = (count * half + half) / size;
-	if (count == 0 || size == 1) {
+	const size_t size = box.size[axis], half = size / 2;
+	if (count == 0 || size <= 1) {
 		plan->holder[corner] = count ? *states : plan->n;
 		return;
 	}
+	const size_t lower = (count * half + half) / size;
 	for (size_t a = 0; a < box.axes; a++)
 		component += whole[a] > whole[axis] || (whole[a] == whole[axis] && a < axis);
 	order_by(states, count, plan->score + MIN(component, plan->components - 1) * plan->n);
@@ -156,9 +157,7 @@ arrange(struct model *m)
 	for (size_t cell = 0; cell < cells; cell++)
 		if (plan.holder[cell] < m->n)
 			m->cell[plan.holder[cell]] = cell;
-	free(states);
-	free(plan.score);
-	free(plan.holder);
+	FREE(states, plan.score, plan.holder);
 }
 
 void

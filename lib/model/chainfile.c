@@ -15,7 +15,7 @@
 
 /* Whether a square matrix is written the other way, with a column for the state left. */
 static bool
-columns_sum_to_one(const struct matrix *m)
+columns_sum_to_one(const struct numbers *m)
 {
 	for (size_t k = 0; k < m->columns; k++) {
 		double sum = 0;
@@ -30,9 +30,9 @@ columns_sum_to_one(const struct matrix *m)
 
 /* Takes rows of n probabilities, and rescales each. */
 static void
-take_distributions(double *to, struct matrix *from, size_t rows, size_t n)
+take_distributions(double *to, struct numbers *from, size_t rows, size_t n)
 {
-	matrix_expect(from, rows, n);
+	numbers_expect(from, rows, n);
 	memcpy(to, from->x, rows * n * sizeof *to);
 	for (size_t i = 0; i < rows; i++) {
 		const double sum = normalise(to + i * n, n);
@@ -44,20 +44,20 @@ take_distributions(double *to, struct matrix *from, size_t rows, size_t n)
 			         ? "; its columns do, so try matfmt -t"
 			         : "");
 	}
-	matrix_free(from);
+	numbers_free(from);
 }
 
 /* A model of n states, with their vectors. */
 static struct model *
 with_vectors(const struct block *block, size_t n, const struct block *covariance)
 {
-	struct matrix S = {0};
+	struct numbers S = {0};
 
 	if (block->heading)
-		S = matrix_read(block, -DBL_MAX, DBL_MAX);
+		S = numbers_read(block, -DBL_MAX, DBL_MAX);
 	const size_t d = !S.x || (n > 1 && S.rows == 1 && S.columns == n) ? 1 : S.columns;
 	if (S.x)
-		matrix_expect(&S, n, d);
+		numbers_expect(&S, n, d);
 	if (covariance->heading && covariance->text.length < n * d * d)
 		fail("%s:%zu: covariance must have %zu rows of %zu", block->file,
 		     covariance->heading, n * d, d);
@@ -69,14 +69,14 @@ with_vectors(const struct block *block, size_t n, const struct block *covariance
 		m->columns.name = S.header.name;
 		S.header.name = NULL;
 	}
-	matrix_free(&S);
+	numbers_free(&S);
 	return m;
 }
 
 static void
 read_noise(struct model *m, const struct block *block)
 {
-	struct matrix noise = matrix_read(block, 0, WIDEST);
+	struct numbers noise = numbers_read(block, 0, WIDEST);
 
 	if (m->d == 1 && noise.rows == 1 && noise.columns == m->n) { /* a row, as S may be */
 		noise.rows = m->n;
@@ -96,7 +96,7 @@ read_noise(struct model *m, const struct block *block)
 		for (size_t j = 0; j < m->d; j++)
 			m->noise[i * m->d + j] =
 			    noise.x[i % noise.rows * noise.columns + j % noise.columns];
-	matrix_free(&noise);
+	numbers_free(&noise);
 }
 
 /* What keeps a matrix from being a covariance, or NULL.  Its root must multiply back to it. */
@@ -121,9 +121,9 @@ covariance_lack(const double *c, size_t d)
 static void
 read_covariance(struct model *m, const struct block *block)
 {
-	struct matrix covariance = matrix_read(block, -DBL_MAX, DBL_MAX);
+	struct numbers covariance = numbers_read(block, -DBL_MAX, DBL_MAX);
 
-	matrix_expect(&covariance, m->n * m->d, m->d);
+	numbers_expect(&covariance, m->n * m->d, m->d);
 	for (size_t i = 0; i < m->n; i++) {
 		const char *lack = covariance_lack(covariance.x + i * m->d * m->d, m->d);
 
@@ -132,7 +132,7 @@ read_covariance(struct model *m, const struct block *block)
 			     covariance.line[i * m->d], i, lack);
 	}
 	memcpy(m->covariance, covariance.x, m->n * m->d * m->d * sizeof(double));
-	matrix_free(&covariance);
+	numbers_free(&covariance);
 }
 
 /* A symbol's vector is its number.  Names beside real vectors are only the writer's labels. */
@@ -159,11 +159,11 @@ struct model *
 chain_from(const struct blocks *blocks)
 {
 	const struct block *block = blocks->block;
-	struct matrix A =
-	    matrix_read(&block[block[BLOCK_BARE].rows ? BLOCK_BARE : BLOCK_A], 0, DBL_MAX);
+	struct numbers A =
+	    numbers_read(&block[block[BLOCK_BARE].rows ? BLOCK_BARE : BLOCK_A], 0, DBL_MAX);
 	const size_t n = A.rows;
 
-	matrix_limit(&A, MAX(n, A.columns));
+	numbers_limit(&A, MAX(n, A.columns));
 	if (A.columns != n)
 		fail("%s:%zu: A must be square, but has %zu row%s of %zu", block->file, A.line[0],
 		     n, plural((double)n), A.columns);
@@ -177,7 +177,7 @@ chain_from(const struct blocks *blocks)
 	for (size_t i = 0; i < n; i++)
 		m->I[i] = 1 / (double)n;
 	if (block[BLOCK_I].heading) {
-		struct matrix I = matrix_read(&block[BLOCK_I], 0, DBL_MAX);
+		struct numbers I = numbers_read(&block[BLOCK_I], 0, DBL_MAX);
 
 		take_distributions(m->I, &I, 1, n);
 	}
@@ -228,24 +228,23 @@ round_to_one(double *p, size_t n, struct digits digits)
 	free(lost);
 }
 
-double *
-distributions_rounded(const double *p, size_t rows, size_t n, struct digits digits)
+void
+round_distributions(double *p, size_t rows, size_t n, struct digits digits)
 {
 	const bool at_risk =
 	    digits.decimals >= 0 && (double)n * pow(10, -digits.decimals) / 2 > SLACK;
-	double *rounded = COPY(p, rows * n);
 
 	for (size_t i = 0; at_risk && i < rows; i++)
-		round_to_one(rounded + i * n, n, digits);
-	return rounded;
+		round_to_one(p + i * n, n, digits);
 }
 
 static void
 write_distributions(enum block_name name, const double *p, size_t rows, size_t n,
                     struct digits digits)
 {
-	double *rounded = distributions_rounded(p, rows, n, digits);
+	double *rounded = COPY(p, rows * n);
 
+	round_distributions(rounded, rows, n, digits);
 	block_write(name, rounded, rows, n, &digits, 1);
 	free(rounded);
 }

@@ -8,7 +8,7 @@
 #include "text/quote.h"
 
 static void
-take_rows(struct matrix *m, const struct reader *reader, const struct rows *rows)
+take_rows(struct numbers *m, const struct reader *reader, const struct rows *rows)
 {
 	m->columns = rows->d;
 	RESIZE(m->x, (m->rows + rows->count) * rows->d);
@@ -18,7 +18,7 @@ take_rows(struct matrix *m, const struct reader *reader, const struct rows *rows
 }
 
 static void
-check_range(const struct matrix *m, double least, double most)
+check_range(const struct numbers *m, double least, double most)
 {
 	for (size_t i = 0; i < m->rows * m->columns; i++)
 		if (!(m->x[i] >= least && m->x[i] <= most))
@@ -31,8 +31,8 @@ check_range(const struct matrix *m, double least, double most)
 			     m->x[i]);
 }
 
-struct matrix
-matrix_read(const struct block *block, double least, double most)
+struct numbers
+numbers_read(const struct block *block, double least, double most)
 {
 	if (!block->rows && block->heading)
 		fail("%s:%zu: block %s is empty", block->file, block->heading, block->name);
@@ -40,7 +40,7 @@ matrix_read(const struct block *block, double least, double most)
 		fail("%s: block %s is missing", block->file, block->name);
 
 	const struct reading how = {.join = true};
-	struct matrix m = {.block = block, .line = NEW(size_t, block->rows)};
+	struct numbers m = {.block = block, .line = NEW(size_t, block->rows)};
 	struct reader *reader =
 	    reader_open_text(block->file, block->line, block->text.bytes, block->text.length, &how);
 
@@ -60,7 +60,7 @@ matrix_read(const struct block *block, double least, double most)
 }
 
 void
-matrix_expect(const struct matrix *m, size_t rows, size_t columns)
+numbers_expect(const struct numbers *m, size_t rows, size_t columns)
 {
 	const bool turned = MIN(rows, columns) == 1 && m->rows == columns && m->columns == rows;
 
@@ -71,7 +71,7 @@ matrix_expect(const struct matrix *m, size_t rows, size_t columns)
 }
 
 void
-matrix_limit(const struct matrix *m, size_t states)
+numbers_limit(const struct numbers *m, size_t states)
 {
 	if (states > MAX_STATES)
 		fail("%s:%zu: %zu states, but the limit is %d", m->block->file, m->line[0], states,
@@ -79,7 +79,7 @@ matrix_limit(const struct matrix *m, size_t states)
 }
 
 void
-matrix_free(struct matrix *m)
+numbers_free(struct numbers *m)
 {
 	free(m->x);
 	free(m->line);
@@ -146,13 +146,13 @@ labels_read(struct model *m, const struct blocks *blocks)
 	                   *columns = &blocks->block[NOTE_COLUMNS];
 
 	if (lag->heading) {
-		struct matrix value = matrix_read(lag, 1, MAX_LAG);
+		struct numbers value = numbers_read(lag, 1, MAX_LAG);
 
-		matrix_expect(&value, 1, 1);
+		numbers_expect(&value, 1, 1);
 		m->lag = (size_t)*value.x;
 		if ((double)m->lag != *value.x)
 			fail("%s:%zu: lag must be a whole number", lag->file, lag->line);
-		matrix_free(&value);
+		numbers_free(&value);
 	}
 	if (names->heading)
 		m->names = names_of(names, m->n);
@@ -186,35 +186,10 @@ column_names_write(const struct model *m)
 	putchar('\n');
 }
 
-struct printing {
-	const double *x;
-	size_t columns, kinds;
-	const struct digits *digits;
-};
-
-static void
-format_rows(void *context, size_t first, size_t last, struct text *text)
-{
-	const struct printing *p = context;
-
-	for (size_t i = first; i < last; i++)
-		for (size_t j = 0; j < p->columns; j++) {
-			const struct digits digits = p->digits[p->kinds > 1 ? j : 0];
-			const double x = p->x[i * p->columns + j];
-			char *to = text_room(text, NUMBER_ROOM + 1);
-
-			to = digits.significant ? number_print(to, x, digits) : number_exact(to, x);
-			*to++ = j + 1 < p->columns ? ' ' : '\n';
-			text_end(text, to);
-		}
-}
-
 void
 block_write(enum block_name name, const double *x, size_t rows, size_t columns,
             const struct digits *digits, size_t kinds)
 {
-	struct printing printing = {x, columns, kinds, digits};
-
 	printf("%s# %s\n", name == BLOCK_S ? "" : "\n\n", block_names[name]); /* S opens a chain */
-	output_items(rows, columns, format_rows, &printing);
+	output_matrix(x, rows, columns, digits, kinds);
 }

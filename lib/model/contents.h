@@ -4,7 +4,7 @@
 #include "model/model.h"
 #include "text/blocks.h"
 
-struct matrix {
+struct numbers {
 	const struct block *block;
 	size_t rows, columns;
 	double *x;
@@ -13,27 +13,22 @@ struct matrix {
 };
 
 /* Reads a block of numbers from least to most.  Fails if it is absent or holds anything else. */
-struct matrix matrix_read(const struct block *block, double least, double most);
+struct numbers numbers_read(const struct block *block, double least, double most);
 
 /* Fails unless the matrix has this shape.  Either way round will do for a single row or column. */
-void matrix_expect(const struct matrix *matrix, size_t rows, size_t columns);
+void numbers_expect(const struct numbers *numbers, size_t rows, size_t columns);
 
 /* Refuses more states than the limit, as the reader does more columns. */
-void matrix_limit(const struct matrix *matrix, size_t states);
+void numbers_limit(const struct numbers *numbers, size_t states);
 
-void matrix_free(struct matrix *matrix);
+void numbers_free(struct numbers *numbers);
 
 /* The blocks that chains and models share: lag, names and the names of the columns. */
 void labels_read(struct model *model, const struct blocks *blocks);
 void labels_write(const struct model *model);
 void column_names_write(const struct model *model);
 
-#define EXACT_DIGITS ((struct digits){-1, 0})
-
-/*
- * Writes a block to standard output, after the two blank lines that close the one before.
- * There are `kinds` of digits: one for all the columns, or one for each.
- */
+/* Writes a heading, after the two blank lines that close the block before, then output_matrix(). */
 void block_write(enum block_name name, const double *x, size_t rows, size_t columns,
                  const struct digits *digits, size_t kinds);
 

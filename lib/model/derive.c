@@ -85,8 +85,7 @@ derive_transitions(struct model *m)
 		m->I[k] = (m->starts[k] < DUST ? 0 : m->starts[k]) + START_PRIOR * shares[k];
 	}
 	normalise(m->I, n);
-	free(shares);
-	free(arrivals);
+	FREE(shares, arrivals);
 }
 
 double
@@ -219,12 +218,15 @@ model_notice_dead_ends(const struct model *m)
 	for (size_t i = 0; i < m->n; i++)
 		if (m->visits[i] >= 0.5 && total(m->counts + i * m->n, m->n) < DUST && !count++)
 			first = i;
+	if (!count)
+		return;
+	char number[24];
+	snprintf(number, sizeof number, "%zu", first);
+	const char *name = m->names ? m->names[first] : number;
 	if (count == 1)
-		notice("state %zu was never left, so its row is the overall shares of visits",
-		       first);
-	else if (count)
-		notice(
-		    "state %zu and %zu more were never left, so their rows are the overall shares "
-		    "of visits",
-		    first, count - 1);
+		notice("state %s was never left, so its row is the overall shares of visits", name);
+	else
+		notice("state %s and %zu more were never left, so their rows are the overall "
+		       "shares of visits",
+		       name, count - 1);
 }

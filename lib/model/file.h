@@ -20,7 +20,7 @@ void model_write(const struct model *model);
 void chain_write(const struct model *model, struct digits digits);
 
 /*
- * A copy of `rows` distributions over n states that will read back when printed to these digits.
+ * Rounds `rows` distributions over n states so that they read back when printed to these digits.
  * Where plain rounding would take a sum too far from 1, the nearest calls go the other way.
  */
-double *distributions_rounded(const double *p, size_t rows, size_t n, struct digits digits);
+void round_distributions(double *p, size_t rows, size_t n, struct digits digits);

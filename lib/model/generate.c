@@ -193,10 +193,5 @@ generate(const struct model *m, const struct generation *how)
 		free(dice[i].slot);
 		free(walk.fixed[i].bytes);
 	}
-	free(dice[n].slot);
-	free(dice);
-	free(walk.digits);
-	free(walk.root);
-	free(walk.fixed);
-	free(walk.path);
+	FREE(dice[n].slot, dice, walk.digits, walk.root, walk.fixed, walk.path);
 }

@@ -45,35 +45,15 @@ grid_place(const struct grid *grid, size_t cell, double *place)
 	}
 }
 
-/* How far apart two cells are along each axis. */
-static void
-gaps(const struct grid *grid, size_t a, size_t b, double gap[MAX_AXES])
+size_t
+grid_steps(const struct grid *grid, size_t a, size_t b)
 {
-	double other[MAX_AXES] = {0};
+	double gap[MAX_AXES] = {0}, other[MAX_AXES] = {0}, steps = 0;
 
 	grid_place(grid, a, gap);
 	grid_place(grid, b, other);
 	for (size_t i = 0; i < grid->axes; i++)
 		gap[i] = fabs(gap[i] - other[i]);
-}
-
-double
-grid_distance(const struct grid *grid, size_t a, size_t b)
-{
-	double gap[MAX_AXES] = {0}, sum = 0;
-
-	gaps(grid, a, b, gap);
-	for (size_t i = 0; i < grid->axes; i++)
-		sum += gap[i] * gap[i];
-	return sqrt(sum);
-}
-
-size_t
-grid_steps(const struct grid *grid, size_t a, size_t b)
-{
-	double gap[MAX_AXES] = {0}, steps = 0;
-
-	gaps(grid, a, b, gap);
 	if (grid->hex) { /* each move between rows also goes half a cell sideways */
 		gap[0] /= HEX_ROW;
 		gap[1] += gap[0] / 2;

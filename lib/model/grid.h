@@ -19,8 +19,5 @@ size_t grid_cells(const struct grid *grid);
 /* A cell's place, one coordinate per axis, such that the nearest cells are 1 apart. */
 void grid_place(const struct grid *grid, size_t cell, double *place);
 
-/* The Euclidean distance between two cells. */
-double grid_distance(const struct grid *grid, size_t a, size_t b);
-
 /* The moves from one cell to another, a diagonal counting as one.  Cells 1 apart touch. */
 size_t grid_steps(const struct grid *grid, size_t a, size_t b);

@@ -121,8 +121,8 @@ read_part(const struct part *part, const struct block *block)
 	if (!part->rows || (part->optional && !block->heading))
 		return;
 
-	struct matrix m = matrix_read(block, part->least, part->most);
-	matrix_expect(&m, part->rows, part->columns);
+	struct numbers m = numbers_read(block, part->least, part->most);
+	numbers_expect(&m, part->rows, part->columns);
 	for (size_t i = 0; i < m.rows * m.columns; i++)
 		if (part->real)
 			part->real[i] = m.x[i];
@@ -130,7 +130,7 @@ read_part(const struct part *part, const struct block *block)
 			part->whole[i] = (size_t)m.x[i];
 		else
 			refuse(block, "must hold whole numbers");
-	matrix_free(&m);
+	numbers_free(&m);
 }
 
 /* Which of the choices a note holds, from the given byte on. */
@@ -198,11 +198,11 @@ check_evidence(struct model *m, const struct block *block)
 static struct model *
 shaped(const struct block *block, enum spread spread)
 {
-	struct matrix W = matrix_read(&block[BLOCK_W], -DBL_MAX, DBL_MAX);
+	struct numbers W = numbers_read(&block[BLOCK_W], -DBL_MAX, DBL_MAX);
 	const size_t n = W.rows, d = W.columns;
 
-	matrix_limit(&W, n);
-	matrix_free(&W);
+	numbers_limit(&W, n);
+	numbers_free(&W);
 	if (block[BLOCK_M].text.length < n * n)
 		refuse(&block[BLOCK_M], "is too small for W");
 	if (spread == SPREAD_FULL && block[BLOCK_VARIANCE].text.length < n * d * d)

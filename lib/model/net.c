@@ -47,8 +47,7 @@ invert_covariance(struct net *net, size_t i, const double *covariance, const dou
 			OF_STATE(net->gain, moments, i, a * (a + 1) / 2 + b) =
 			    column[a] * M_SQRT1_2;
 		}
-	free(root);
-	free(column);
+	FREE(root, column);
 }
 
 static void

@@ -21,6 +21,5 @@ void net_free(struct net *net);
 /* The log of the peak density of one Gaussian column. */
 double gaussian_height(double deviation);
 
-/* State i's deviation in column j, floor included; under full covariance, given the columns before.
- */
+/* State i's deviation in column j, floored; under full covariance, given the columns before. */
 double net_deviation(const struct net *net, size_t i, size_t j);

@@ -19,5 +19,6 @@ void neurons_input(const struct model *model, const double *x, double *scaled);
 /* Clears the activations, as at the start of a sequence. */
 void neurons_rest(struct neurons *net);
 
-/* The neuron nearest to a scaled row.  *torn says whether the next nearest is out of touch with it. */
-size_t neurons_nearest(struct neurons *net, const struct model *model, const double *scaled, bool *torn);
+/* The neuron nearest to a scaled row.  *torn says that the next nearest does not touch it. */
+size_t neurons_nearest(struct neurons *net, const struct model *model, const double *scaled,
+                       bool *torn);

@@ -2,8 +2,7 @@
 
 #include <string.h>
 
-
-#include "report/matrix.h"
+#include "base/matrix.h"
 
 bool
 belief_next(const struct belief *b, size_t *at, size_t *state, double *chance)

@@ -17,7 +17,8 @@ belief_of(const uint32_t *quad, const vec *weight, size_t nodes, double mass)
 {
 	const size_t top = largest((const double *)weight, nodes * LANES);
 
-	return (struct belief){(size_t)quad[top / LANES] * LANES + top % LANES, nodes, quad, weight, mass};
+	return (struct belief){(size_t)quad[top / LANES] * LANES + top % LANES, nodes, quad, weight,
+	                       mass};
 }
 
 /* Steps through the states that have any chance.  Start with *at = 0. */

@@ -68,7 +68,7 @@ measure(void *context, size_t which)
 
 		if (isnan(distance))
 			continue;
-		
+
 		r.error += which ? torn : distance;
 		r.rows++;
 	}
@@ -76,8 +76,7 @@ measure(void *context, size_t which)
 	free(scaled);
 }
 
-/* A path drawn from the beliefs is a true Markov chain if the model is, however the states overlap.
- */
+/* A path drawn from the beliefs is a Markov chain if the model is, however the states overlap. */
 static void
 count_triples(struct check *c)
 {

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "base/matrix.h"
 #include "base/message.h"
 #include "kernel/gaps.h"
-#include "report/matrix.h"
 #include "text/quote.h"
 
 const char *const output_names[] = {"next", "next-state", "mean",       "sd",       "state", "code",
@@ -255,8 +255,8 @@ put_input(const struct printer *p, const struct belief *b, const double *x, vec 
 }
 
 void
-print_line(const struct printer *p, const struct belief *b, const double *x, double surprise, vec *scratch,
-           struct text *text)
+print_line(const struct printer *p, const struct belief *b, const double *x, double surprise,
+           vec *scratch, struct text *text)
 {
 	double *numbers = (double *)scratch;
 

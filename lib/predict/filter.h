@@ -46,8 +46,7 @@ size_t filter_drop(struct filter *filter, size_t end);
 /* The log of a row's density given those before it. */
 double filter_log_density(const struct filter *filter, size_t t);
 
-/* What the rows up to one say of it: the paper's winner if that is tracked, else the activations.
- */
+/* What the rows up to one say of it: the paper's winner if tracked, else the activations. */
 INLINE struct belief
 filter_belief(const struct filter *f, size_t t)
 {

@@ -84,8 +84,8 @@ markov_test(const struct triples *t, size_t n)
 		test.freedom += rows > 0 ? (rows - 1) * (columns - 1) : 0;
 	}
 	test.chi2 = fmax(test.chi2, 0);
-	if (test.freedom >
-	    0) { /* Wilson and Hilferty: the cube root of chi-squared is nearly normal */
+	/* Wilson and Hilferty: the cube root of chi-squared is nearly normal. */
+	if (test.freedom > 0) {
 		const double variance = 2 / (9 * test.freedom);
 
 		test.p =

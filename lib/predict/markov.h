@@ -1,5 +1,4 @@
-/* Tests a path for the Markov property: given a state, is the next independent of the one before?
- */
+/* The Markov property of a path: given a state, is the next independent of the one before? */
 #pragma once
 
 #include "model/trellis.h"

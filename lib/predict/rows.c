@@ -74,8 +74,7 @@ release(struct stream *s, size_t end, size_t horizon)
 	s->printed = end - gone;
 }
 
-/* The last row at which the best ways to all the states of row t agree; `first` if none is later.
- */
+/* The last row at which the best ways to all the states of row t agree; at least `first`. */
 static size_t
 paths_join(const struct trellis *tr, const struct net *net, size_t t, size_t first)
 {
@@ -170,8 +169,7 @@ predict_rows(const struct prediction *p, enum hindsight hindsight)
 	s.printer = printer_new(m, s.filter->net, &p->format, &p->words);
 	s.window = filter_capacity(s.filter);
 	for (struct batch batch; reader_next(p->reader, &batch);) {
-		/* Cut by counts of rows, never by how they arrived, so that a pipe gives what a
-		 * file does. */
+		/* Cut by counts of rows, not by how they arrived, so that a pipe is like a file. */
 		for (size_t t = 0, count; t < batch.rows.count; t += count) {
 			const struct rows some = rows_from(
 			    batch.rows, t, MIN(s.window - s.open, filter_capacity(s.filter)));

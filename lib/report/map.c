@@ -28,7 +28,7 @@ draw_arrows(struct graph *graph, const double *weight)
 {
 	const size_t n = graph->count, most = arrows_per_state(n);
 	size_t *to = NEW(size_t, n * most);
-	double *strength = NEW(double, n *most), ink = INK;
+	double *strength = NEW(double, n * most), ink = INK;
 
 	for (size_t i = 0; i < n; i++)
 		for (size_t k = successors(weight + i * n, n, i, most, to + i * most); k--;)
@@ -45,9 +45,7 @@ draw_arrows(struct graph *graph, const double *weight)
 	for (const size_t *move = order; move < order + n * most; move++)
 		if (strength[*move] > 0)
 			graph_arrow(graph, *move / most, to[*move], strength[*move] / strongest);
-	free(to);
-	free(strength);
-	free(order);
+	FREE(to, strength, order);
 }
 
 /* The arrows stop short of the crosses, which in a trained map lie on the circles. */

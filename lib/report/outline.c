@@ -1,6 +1,7 @@
 #include "report/outline.h"
 
 #include <math.h>
+#include <stdbool.h>
 
 #include "base/memory.h"
 
@@ -21,8 +22,7 @@ has(const struct picture *p, long x, long y, size_t colour)
 	       p->colour[y * p->side + x] == colour;
 }
 
-/* Walks from a pixel's lower left corner, its region on the left, until back.  Returns the turns.
- */
+/* Walks round a region, keeping it on the left, from a pixel's corner.  Returns the turns. */
 static long
 trace(struct picture *p, long start_x, long start_y)
 {
@@ -78,7 +78,7 @@ void
 outline_regions(const size_t *colour, size_t side,
                 void (*found)(void *, size_t, const pair *, size_t), void *context)
 {
-	struct picture p = {.colour = colour, .side = (long)side, .traced = NEW(bool, side *side)};
+	struct picture p = {.colour = colour, .side = (long)side, .traced = NEW(bool, side * side)};
 
 	for (long y = 0, i = 0; y < p.side; y++)
 		for (long x = 0; x < p.side; x++, i++) {
@@ -94,6 +94,5 @@ outline_regions(const size_t *colour, size_t side,
 				found(context, colour[i], kept, count);
 			free(kept);
 		}
-	free(p.traced);
-	free(p.corner);
+	FREE(p.traced, p.corner);
 }

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "base/matrix.h"
 #include "base/message.h"
-#include "report/matrix.h"
 
 #define FAINT 0.02 /* of all the ways out of a state */
 
@@ -27,9 +27,7 @@ report_free(struct report *report)
 {
 	for (size_t k = 0; k < report->count; k++)
 		model_free(report->models[k]);
-	free(report->models);
-	free(report->source);
-	free(report->target);
+	FREE(report->models, report->source, report->target);
 }
 
 static bool

@@ -4,10 +4,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "analysis/classes.h"
+#include "analysis/dynamics.h"
 #include "base/array.h"
 #include "base/message.h"
-#include "report/analysis.h"
-#include "report/classes.h"
 #include "report/report.h"
 
 enum {
@@ -119,7 +119,7 @@ print_states(const struct summary *s)
 	const size_t d = m->names && m->d == 1 ? 0 : m->d;
 	struct column *columns = NEW(struct column, SCREEN / 2), *vectors = columns + 4;
 	struct column *name = columns, *share = name + 1, *stay = name + 2, *next = name + 3;
-	const struct table dwells = dwell(m);
+	const struct matrix dwells = dwell(m);
 	size_t used = 0, fit = 0;
 
 	strcpy(name->cell[0], "state");
@@ -158,8 +158,7 @@ print_states(const struct summary *s)
 		printf("(the %zu most visited of %zu states)\n", s->shown, m->n);
 	if (fit < d)
 		printf("(the first %zu of %zu columns; -p S has them all)\n", fit, d);
-	free(dwells.cell);
-	free(columns);
+	FREE(dwells.cell, columns);
 }
 
 static void
@@ -167,7 +166,7 @@ print_heading(const struct summary *s)
 {
 	const struct model *m = s->model;
 	const double rows = rows_learnt(m);
-	const struct table bits = entropy(m);
+	const struct matrix bits = entropy(m);
 
 	printf("%zu state%s", m->n, plural((double)m->n));
 	if (m->names && m->d == 1)

@@ -29,7 +29,7 @@ static void
 principal_axes(struct view *view, const struct model *m)
 {
 	const size_t n = m->n, d = m->d;
-	double *points = NEW(double, n *d), *score = NEW(double, n), first = 0;
+	double *points = NEW(double, n * d), *score = NEW(double, n), first = 0;
 
 	for (size_t i = 0; i < n * d; i++)
 		view->centre[i % d] += m->W[i] / (double)n;
@@ -46,8 +46,7 @@ principal_axes(struct view *view, const struct model *m)
 			axis[j] = length > 1e-20 * first ? axis[j] / length / m->scale[j] : 0;
 		free(before);
 	}
-	free(points);
-	free(score);
+	FREE(points, score);
 }
 
 static pair

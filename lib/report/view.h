@@ -1,7 +1,7 @@
 /* The plane in which a model is drawn, whatever its number of columns. */
 #pragma once
 
-#include "report/matrix.h"
+#include "base/matrix.h"
 #include "report/report.h"
 
 #define GOLDEN_ANGLE 2.399963 /* its multiples spread evenly round a circle */
@@ -14,8 +14,6 @@ enum view_kind {
 };
 
 struct view {
-#define GOLDEN_ANGLE 2.399963 /* its multiples spread evenly round a circle */
-
 	enum view_kind kind;
 	size_t d, column[2];
 	double *centre, *axis; /* d and 2 x d: a coordinate is axis . (x - centre) */

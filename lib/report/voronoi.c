@@ -1,10 +1,10 @@
 /* Figure 3 of the paper: for each current winner, which neuron the next input would make win. */
 #include <stdio.h>
 
+#include "analysis/dynamics.h"
 #include "base/array.h"
 #include "base/message.h"
 #include "base/parallel.h"
-#include "report/analysis.h"
 #include "report/graph.h"
 #include "report/outline.h"
 
@@ -259,7 +259,5 @@ print_voronoi(const struct report *report)
 	for (size_t k = 0; !bands && k < count; k++)
 		draw_panel(&canvas, &c, states[k]);
 	canvas_close(&canvas);
-	free(states);
-	free(c.neuron);
-	free(c.winner);
+	FREE(states, c.neuron, c.winner);
 }

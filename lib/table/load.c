@@ -33,8 +33,7 @@ static void
 unsettle(struct loader *loader)
 {
 	layout_free(&loader->plan.layout);
-	free(loader->plan.content);
-	free(loader->plan.field);
+	FREE(loader->plan.content, loader->plan.field);
 	loader->plan = (struct plan){.how = loader->how};
 	loader->settled = false;
 }

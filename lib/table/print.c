@@ -304,6 +304,5 @@ table_write(const struct table *table, enum form form)
 	add_asides(&text, &page, first_aside(table, height), height);
 	add(&text, markup && form == FORM_LATEX ? "\\end{tabular}\n" : "");
 	output_text(&text);
-	free(text.bytes);
-	free(page.column);
+	FREE(text.bytes, page.column);
 }

@@ -137,8 +137,6 @@ table_free(struct table *table)
 	}
 	for (size_t a = 0; a < table->asides; a++)
 		free(table->aside[a].text);
-	free(table->row);
-	free(table->aside);
-	free(table->store);
+	FREE(table->row, table->aside, table->store);
 	*table = (struct table){0};
 }

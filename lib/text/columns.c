@@ -23,8 +23,7 @@ columns_free(struct columns *columns)
 {
 	for (size_t c = 0; columns->name && c < columns->count; c++)
 		free(columns->name[c]);
-	free(columns->name);
-	free(columns->field);
+	FREE(columns->name, columns->field);
 	*columns = (struct columns){0};
 }
 
@@ -146,8 +145,7 @@ choose_freely(struct choice *choice, const struct layout *layout, struct window 
 	if (how->list) {
 		choice->symbols |= how->symbols && alone && content[columns->field[0]] == TEXT;
 	} else if (choice->symbols || !take(columns, content, 1 << NUMBERS)) {
-		/* With nothing else to read, the first field that is not a number gets the blame.
-		 */
+		/* With nothing else to read, the first field that is no number gets the blame. */
 		const size_t count = take(columns, content, 1 << NUMBERS | 1 << TEXT);
 
 		choice->symbols |= how->symbols && count == 1;

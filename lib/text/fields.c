@@ -227,20 +227,3 @@ field_shown(struct field field)
 	memcpy(shown + length, length < field.length ? "..." : "\0\0\0", sizeof "...");
 	return shown;
 }
-
-char **
-line_words(const char *text, size_t length, size_t *count)
-{
-	char *line = memcpy(NEW(char, length + 2), text, length), **words = NULL;
-	struct cursor cursor = cursor_at(line, ' ');
-	size_t room = 0;
-
-	line[length] = '\n';
-	*count = 0;
-	for (struct field field; field_next(&cursor, &field);) {
-		RESERVE(words, room, *count + 1);
-		words[(*count)++] = field_string(field);
-	}
-	free(line);
-	return words;
-}

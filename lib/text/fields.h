@@ -84,6 +84,3 @@ char *field_string(struct field field);
 
 /* Its first bytes, fit to stand in a message; valid until the next call. */
 const char *field_shown(struct field field);
-
-/* The blank-separated words of text up to its first line end, as QUOTE_PLAIN wrote them. */
-char **line_words(const char *text, size_t length, size_t *count);

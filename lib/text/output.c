@@ -57,6 +57,36 @@ output_items(size_t count, size_t weight, void (*format)(void *, size_t, size_t,
 	}
 }
 
+struct printing {
+	const double *x;
+	size_t columns, kinds;
+	const struct digits *digits;
+};
+
+static void
+format_rows(void *context, size_t first, size_t last, struct text *text)
+{
+	const struct printing *p = context;
+
+	for (size_t i = first; i < last; i++)
+		for (size_t j = 0; j < p->columns; j++) {
+			const struct digits digits = p->digits[p->kinds > 1 ? j : 0];
+			const double x = p->x[i * p->columns + j];
+			char *to = text_room(text, NUMBER_ROOM + 1);
+
+			to = digits.significant ? number_print(to, x, digits) : number_exact(to, x);
+			*to++ = j + 1 < p->columns ? ' ' : '\n';
+			text_end(text, to);
+		}
+}
+
+void
+output_matrix(const double *x, size_t rows, size_t columns, const struct digits *digits,
+              size_t kinds)
+{
+	output_items(rows, columns, format_rows, &(struct printing){x, columns, kinds, digits});
+}
+
 void
 output_flush(void)
 {

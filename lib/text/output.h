@@ -51,5 +51,11 @@ void output_items(size_t count, size_t weight,
                   void (*format)(void *context, size_t first, size_t last, struct text *text),
                   void *context);
 
+#define EXACT_DIGITS ((struct digits){-1, 0})
+
+/* There are `kinds` of digits: one for all the columns, or one for each. */
+void output_matrix(const double *x, size_t rows, size_t columns, const struct digits *digits,
+                   size_t kinds);
+
 /* Flushes standard output, and fails if anything written to it was lost. */
 void output_flush(void);

@@ -4,8 +4,7 @@
 #include "text/output.h"
 
 enum dialect {
-	QUOTE_PLAIN, /* a field that the reader takes back as this word; quoted only if it must be
-	              */
+	QUOTE_PLAIN, /* a field that reads back as this word; quoted only if it must be */
 	QUOTE_CSV,
 	QUOTE_TSV,
 	QUOTE_MARKDOWN,

@@ -502,10 +502,6 @@ reader_close(struct reader *reader)
 	choice_free(&reader->choice);
 	for (size_t i = 0; i < WINDOW_PIECES; i++)
 		free(reader->piece[i].scratch.bytes);
-	free(reader->column);
-	free(reader->rows.x);
-	free(reader->rows.mark);
-	free(reader->blanks);
-	free(reader->lines);
-	free(reader);
+	FREE(reader->column, reader->rows.x, reader->rows.mark, reader->blanks, reader->lines,
+	     reader);
 }

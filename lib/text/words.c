@@ -69,7 +69,6 @@ words_free(struct words *words)
 {
 	for (size_t i = 0; i < words->count; i++)
 		free(words->word[i]);
-	free(words->word);
-	free(words->slot);
+	FREE(words->word, words->slot);
 	*words = (struct words){0};
 }

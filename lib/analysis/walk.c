@@ -1,12 +1,12 @@
-#include "report/walk.h"
+#include "analysis/walk.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "base/array.h"
+#include "base/matrix.h"
 #include "base/memory.h"
 #include "base/parallel.h"
-#include "report/matrix.h"
 
 enum { PANEL = 32, BAND = 128 }; /* states taken out together; rows in a thread's task */
 
@@ -20,7 +20,7 @@ walk_new(const double *A, size_t n, const size_t *states, size_t count, const si
          size_t exits)
 {
 	const size_t width = count + exits + 1;
-	const struct walk walk = {count, width, NEW(double, count *width)};
+	const struct walk walk = {count, width, NEW(double, count * width)};
 	size_t *column = NEW(size_t, n);
 
 	for (size_t k = 0; k < n; k++)
@@ -40,7 +40,7 @@ struct walk
 walk_slice(struct walk walk, size_t first, size_t count)
 {
 	const size_t rest = walk.width - walk.n, straight = MIN(count, walk.n - first);
-	const struct walk slice = {count, count + rest, NEW(double, count *(count + rest))};
+	const struct walk slice = {count, count + rest, NEW(double, count * (count + rest))};
 
 	for (size_t i = 0; i < count; i++) {
 		const double *from = walk_row(walk, (first + i) % walk.n);

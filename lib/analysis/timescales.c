@@ -3,16 +3,16 @@
  * enough for a nearly reducible chain.  So the modes too slow to resolve are found again, in the
  * chain with its fast states taken out, and so on down.
  */
-#include "report/timescales.h"
+#include "analysis/timescales.h"
 
 #include <float.h>
 #include <math.h>
 
+#include "analysis/classes.h"
+#include "analysis/eigen.h"
+#include "analysis/walk.h"
 #include "base/array.h"
 #include "base/memory.h"
-#include "report/classes.h"
-#include "report/eigen.h"
-#include "report/walk.h"
 
 #define RESOLVED 1e-9 /* of the fastest rate: a slower mode has too few digits */
 #define FAST 1e-3     /* of the same: the states to take out before looking again */
@@ -78,7 +78,7 @@ modes(struct walk walk, double unit)
 {
 	const size_t n = walk.n;
 	long double *root = walk_shares(walk);
-	double *Q = NEW(double, n *n);
+	double *Q = NEW(double, n * n);
 
 	for (size_t i = 0; i < n; i++)
 		root[i] = sqrtl(fmaxl(root[i] * walk_row(walk, i)[walk.width - 1], LDBL_MIN));
@@ -91,8 +91,7 @@ modes(struct walk walk, double unit)
 		Q[i * n + i] = -rate(walk, i, 0) / unit;
 	}
 	struct eigenvalue *found = eigenvalues(Q, n);
-	free(Q);
-	free(root);
+	FREE(Q, root);
 	return found;
 }
 
@@ -177,10 +176,10 @@ decays(const double *A, size_t n, size_t *turn)
 	return decay;
 }
 
-struct table
+struct matrix
 timescales(const struct model *m)
 {
-	const struct table table = table_new(m->n - 1, 1);
+	const struct matrix matrix = matrix_new(m->n - 1, 1);
 	size_t turn = 1;
 	double *decay = decays(m->A, m->n, &turn);
 
@@ -195,7 +194,7 @@ timescales(const struct model *m)
 		free(finer);
 	}
 	for (size_t i = 1; i < m->n; i++)
-		table.cell[i - 1] = 1 / fabs(decay[i]);
+		matrix.cell[i - 1] = 1 / fabs(decay[i]);
 	free(decay);
-	return table;
+	return matrix;
 }

@@ -1,15 +1,15 @@
 /* Householder's reduction to Hessenberg form, then Francis's double-shift QR iteration. */
-#include "report/eigen.h"
+#include "analysis/eigen.h"
 
 #include <float.h>
 #include <math.h>
 #include <string.h>
 
 #include "base/array.h"
+#include "base/matrix.h"
 #include "base/memory.h"
 #include "base/message.h"
 #include "base/random.h"
-#include "report/matrix.h"
 
 enum { STUCK = 10, HOPELESS = 3000 }; /* sweeps without an eigenvalue */
 
@@ -69,8 +69,7 @@ hessenberg(double *H, size_t n)
 		for (size_t i = k + 1; i < n; i++)
 			H[i * n + k - 1] = 0;
 	}
-	free(v);
-	free(sum);
+	FREE(v, sum);
 }
 
 /*

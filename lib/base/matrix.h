@@ -1,10 +1,7 @@
-/* Dense matrices by rows: the few loops under every analysis, and printing. */
+/* Dense matrices by rows: the few loops under every analysis. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
-
-#include "text/number.h"
 
 /* Two doubles side by side, at any address.  Every 64-bit processor works on both at once. */
 typedef double pair __attribute__((vector_size(16), aligned(8), may_alias));
@@ -25,12 +22,9 @@ double *matrix_power(const double *A, size_t n, size_t steps);
 /* The sum of a row of n numbers but its own entry: 1 - A[i][i], without the subtraction. */
 double leaving(const double *row, size_t n, size_t own);
 
-struct table {
+struct matrix {
 	double *cell;
 	size_t rows, columns;
 };
 
-struct table table_new(size_t rows, size_t columns); /* zeroed */
-
-/* Prints with digits[j] in column j.  Counts are never rounded to less than their whole part. */
-void table_print(struct table table, const struct digits *digits, bool counts);
+struct matrix matrix_new(size_t rows, size_t columns); /* zeroed */

@@ -1,7 +1,8 @@
-#include "report/classes.h"
+#include "analysis/classes.h"
 
 #include <stdint.h>
 
+#include "base/array.h"
 #include "base/memory.h"
 
 #define PENDING SIZE_MAX
@@ -81,10 +82,7 @@ classes_find(const double *A, size_t n)
 		c.closed += class->closed;
 		c.count++;
 	}
-	free(s.stack);
-	free(s.depth);
-	free(s.slot);
-	free(s.root);
+	FREE(s.stack, s.depth, s.slot, s.root);
 	return c;
 }
 
@@ -92,6 +90,5 @@ void
 classes_free(struct classes *classes)
 {
 	free(classes->each);
-	free(classes->of);
-	free(classes->states);
+	FREE(classes->of, classes->states);
 }

@@ -21,9 +21,3 @@ struct classes {
 
 struct classes classes_find(const double *A, size_t n);
 void classes_free(struct classes *classes);
-
-static inline size_t
-common_divisor(size_t a, size_t b)
-{
-	return b ? common_divisor(b, a % b) : a;
-}

@@ -1,4 +1,4 @@
-#include "report/blocks.h"
+#include "analysis/blocks.h"
 
 #include <math.h>
 
@@ -7,83 +7,83 @@
 
 #define Z95 1.959963984540054 /* deviations that hold 95% of a normal distribution */
 
-static struct table
-table_of(const double *cell, size_t rows, size_t columns)
+static struct matrix
+matrix_of(const double *cell, size_t rows, size_t columns)
 {
-	return (struct table){COPY(cell, rows * columns), rows, columns};
+	return (struct matrix){COPY(cell, rows * columns), rows, columns};
 }
 
-struct table
+struct matrix
 block_S(const struct model *m)
 {
-	return table_of(m->W, m->n, m->d);
+	return matrix_of(m->W, m->n, m->d);
 }
 
-struct table
+struct matrix
 block_A(const struct model *m)
 {
-	return table_of(m->A, m->n, m->n);
+	return matrix_of(m->A, m->n, m->n);
 }
 
-struct table
+struct matrix
 block_I(const struct model *m)
 {
-	return table_of(m->I, 1, m->n);
+	return matrix_of(m->I, 1, m->n);
 }
 
-struct table
+struct matrix
 block_noise(const struct model *m)
 {
-	return table_of(m->noise, m->n, m->d);
+	return matrix_of(m->noise, m->n, m->d);
 }
 
-struct table
+struct matrix
 block_covariance(const struct model *m)
 {
 	if (m->covariance)
-		return table_of(m->covariance, m->n * m->d, m->d);
-	const struct table table = table_new(m->n * m->d, m->d);
-	for (size_t i = 0; i < table.rows; i++)
-		table.cell[i * m->d + i % m->d] = m->noise[i] * m->noise[i];
-	return table;
+		return matrix_of(m->covariance, m->n * m->d, m->d);
+	const struct matrix matrix = matrix_new(m->n * m->d, m->d);
+	for (size_t i = 0; i < matrix.rows; i++)
+		matrix.cell[i * m->d + i % m->d] = m->noise[i] * m->noise[i];
+	return matrix;
 }
 
-struct table
+struct matrix
 block_lag(const struct model *m)
 {
 	(void)m; /* one step, which like every time is then put in rows */
-	return table_of(&(double){1}, 1, 1);
+	return matrix_of(&(double){1}, 1, 1);
 }
 
-struct table
+struct matrix
 block_M(const struct model *m)
 {
-	return table_of(m->M, m->n, m->n);
+	return matrix_of(m->M, m->n, m->n);
 }
 
-struct table
+struct matrix
 block_T2(const struct model *m)
 {
-	const struct table table = table_new(m->n, m->n);
+	const struct matrix matrix = matrix_new(m->n, m->n);
 
 	for (size_t k = 0; k < m->n; k++) {
 		for (size_t i = 0; i < m->n; i++)
-			table.cell[k * m->n + i] = m->M[i * m->n + k];
-		normalise(table.cell + k * m->n, m->n);
+			matrix.cell[k * m->n + i] = m->M[i * m->n + k];
+		normalise(matrix.cell + k * m->n, m->n);
 	}
-	return table;
+	return matrix;
 }
 
-struct table
+struct matrix
 block_visits(const struct model *m)
 {
-	return table_of(m->visits, m->n, 1);
+	return matrix_of(m->visits, m->n, 1);
 }
 
-struct table
+struct matrix
 block_counts(const struct model *m)
 {
-	return table_of(m->counts, m->n, m->n);
+	return matrix_of(m->counts, m->n, m->n);
 }
 
 /* The lower end of Wilson's interval, in a form that is exactly 0 when p is. */
@@ -97,46 +97,46 @@ wilson_low(double p, double trials)
 }
 
 /* Transitions over K rows overlap, so K of them count as one trial. */
-static struct table
+static struct matrix
 bounds(const struct model *m, bool upper)
 {
-	const struct table table = block_A(m);
+	const struct matrix matrix = block_A(m);
 
 	for (size_t i = 0; i < m->n; i++) {
 		const double trials = total(m->counts + i * m->n, m->n) / (double)m->lag;
 
-		for (double *p = table.cell + i * m->n; p < table.cell + (i + 1) * m->n; p++)
+		for (double *p = matrix.cell + i * m->n; p < matrix.cell + (i + 1) * m->n; p++)
 			*p = upper ? 1 - wilson_low(1 - *p, trials) : wilson_low(*p, trials);
 	}
-	return table;
+	return matrix;
 }
 
-struct table
+struct matrix
 block_low(const struct model *m)
 {
 	return bounds(m, false);
 }
 
-struct table
+struct matrix
 block_high(const struct model *m)
 {
 	return bounds(m, true);
 }
 
-struct table
+struct matrix
 block_grid(const struct model *m)
 {
-	const struct table table = table_new(m->n, m->grid.axes);
+	const struct matrix matrix = matrix_new(m->n, m->grid.axes);
 
 	for (size_t i = 0; i < m->n; i++)
-		grid_place(&m->grid, m->cell[i], table.cell + i * m->grid.axes);
-	return table;
+		grid_place(&m->grid, m->cell[i], matrix.cell + i * m->grid.axes);
+	return matrix;
 }
 
-struct table
+struct matrix
 block_umatrix(const struct model *m)
 {
-	const struct table table = table_new(m->n, 1);
+	const struct matrix matrix = matrix_new(m->n, 1);
 
 	for (size_t i = 0; i < m->n; i++) {
 		double neighbours = 0;
@@ -148,10 +148,10 @@ block_umatrix(const struct model *m)
 				continue;
 			for (size_t j = 0; j < m->d; j++)
 				distance = hypot(distance, m->W[i * m->d + j] - m->W[k * m->d + j]);
-			table.cell[i] += distance;
+			matrix.cell[i] += distance;
 			neighbours++;
 		}
-		table.cell[i] /= fmax(neighbours, 1);
+		matrix.cell[i] /= fmax(neighbours, 1);
 	}
-	return table;
+	return matrix;
 }

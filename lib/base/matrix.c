@@ -1,12 +1,12 @@
-#include "report/matrix.h"
+#include "base/matrix.h"
 
 #include <math.h>
+#include <stdbool.h>
 #include <string.h>
 
 #include "base/array.h"
 #include "base/memory.h"
 #include "base/parallel.h"
-#include "text/output.h"
 
 enum { TILE = 32 }; /* rows that stay in the cache together */
 
@@ -16,12 +16,6 @@ struct product {
 	const double *left, *right;
 	double *result;
 	size_t n, width;
-};
-
-struct printing {
-	struct table table;
-	const struct digits *digits;
-	bool counts;
 };
 
 static void
@@ -81,7 +75,7 @@ multiply_tile(void *context, size_t tile)
 double *
 matrix_product(const double *left, const double *right, size_t n, size_t width)
 {
-	struct product product = {left, right, NEW(double, n *width), n, width};
+	struct product product = {left, right, NEW(double, n * width), n, width};
 
 	parallel((n + TILE - 1) / TILE, multiply_tile, &product);
 	return product.result;
@@ -106,7 +100,7 @@ follow(double **A, const double *B, size_t n)
 double *
 matrix_power(const double *A, size_t n, size_t steps)
 {
-	double *square = COPY(A, n * n), *power = NEW(double, n *n);
+	double *square = COPY(A, n * n), *power = NEW(double, n * n);
 
 	for (size_t i = 0; i < n; i++)
 		power[i * n + i] = 1;
@@ -126,33 +120,8 @@ leaving(const double *row, size_t n, size_t own)
 	return total(row, own) + total(row + own + 1, n - own - 1);
 }
 
-struct table
-table_new(size_t rows, size_t columns)
+struct matrix
+matrix_new(size_t rows, size_t columns)
 {
-	return (struct table){NEW(double, rows *columns), rows, columns};
-}
-
-static void
-format_rows(void *context, size_t first, size_t last, struct text *text)
-{
-	const struct printing *printing = context;
-	const struct table *table = &printing->table;
-
-	for (size_t i = first; i < last; i++)
-		for (size_t j = 0; j < table->columns; j++) {
-			const double value = table->cell[i * table->columns + j];
-			struct digits digits = printing->digits[j];
-
-			if (printing->counts && value >= 1e5)
-				digits.decimals = MAX(digits.decimals, 0);
-			text_number(text, value, digits);
-			text_char(text, j + 1 < table->columns ? ' ' : '\n');
-		}
-}
-
-void
-table_print(struct table table, const struct digits *digits, bool counts)
-{
-	output_items(table.rows, table.columns, format_rows,
-	             &(struct printing){table, digits, counts});
+	return (struct matrix){NEW(double, rows * columns), rows, columns};
 }

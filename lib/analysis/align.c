@@ -1,16 +1,16 @@
-#include "report/align.h"
+#include "analysis/align.h"
 
 #include <math.h>
 #include <string.h>
 
+#include "base/matrix.h"
 #include "base/memory.h"
 #include "base/message.h"
-#include "report/matrix.h"
 
 enum { LOOK_AHEAD = 6 }; /* steps over which states at one place are compared */
 
-#define FAR                                                                                        \
-	1e3 /* ranges of a column: beyond this a wild state is drawn in, or it drowns the rest */
+/* In ranges of a column: beyond this a wild state is drawn in, or it drowns the rest. */
+#define FAR 1e3
 
 /* Throughout, i is a state of the reference and k one of the model. */
 struct pairing {
@@ -111,9 +111,7 @@ assign(const double *cost, size_t n, size_t *from)
 	}
 	for (size_t k = 0; k < n; k++)
 		from[owner[k]] = k;
-	void *const arrays[] = {row_price, price, slack, owner, before, reached};
-	for (size_t i = 0; i < COUNT(arrays); i++)
-		free(arrays[i]);
+	FREE(row_price, price, slack, owner, before, reached);
 }
 
 static bool
@@ -177,8 +175,8 @@ compare_habits(struct pairing *p)
 	for (size_t i = 0; i < n; i++)
 		column[i] = p->place[i] == i ? places++ : column[p->place[i]];
 	for (size_t s = 0; s < 2; s++) {
-		ahead[s] = NEW(double, n *places);
-		width[s] = NEW(double, n *d);
+		ahead[s] = NEW(double, n * places);
+		width[s] = NEW(double, n * d);
 		for (size_t i = 0; i < n; i++)
 			ahead[s][(s ? p->from[i] : i) * places + column[i]] = 1;
 		for (size_t i = 0; i < n * d; i++)
@@ -251,7 +249,7 @@ by_vectors(const struct model *model, const struct model *reference)
 {
 	const size_t n = model->n;
 	struct pairing p = {
-	    model, reference, n, NEW(size_t, n), NEW(size_t, n), NEW(bool, n), NEW(double, n *n)};
+	    model, reference, n, NEW(size_t, n), NEW(size_t, n), NEW(bool, n), NEW(double, n * n)};
 
 	measure(&p);
 	assign(p.cost, n, p.from);
@@ -263,9 +261,7 @@ by_vectors(const struct model *model, const struct model *reference)
 		while (settle_surest(&p))
 			continue;
 	}
-	free(p.place);
-	free(p.open);
-	free(p.cost);
+	FREE(p.place, p.open, p.cost);
 	return p.from;
 }
 

@@ -1,36 +1,36 @@
-#include "report/analysis.h"
+#include "analysis/dynamics.h"
 
 #include <math.h>
 #include <string.h>
 
+#include "analysis/classes.h"
+#include "analysis/walk.h"
 #include "base/array.h"
 #include "base/memory.h"
-#include "report/classes.h"
-#include "report/walk.h"
 
 #define NO_EXIT SIZE_MAX
 
-struct table
-class_table(const struct model *m)
+struct matrix
+class_list(const struct model *m)
 {
-	const struct table table = table_new(m->n, 3);
+	const struct matrix matrix = matrix_new(m->n, 3);
 	struct classes classes = classes_find(m->A, m->n);
 
 	for (size_t i = 0; i < m->n; i++) {
-		table.cell[3 * i] = (double)classes.of[i];
-		table.cell[3 * i + 1] = classes.each[classes.of[i]].closed;
-		table.cell[3 * i + 2] = (double)classes.each[classes.of[i]].period;
+		matrix.cell[3 * i] = (double)classes.of[i];
+		matrix.cell[3 * i + 1] = classes.each[classes.of[i]].closed;
+		matrix.cell[3 * i + 2] = (double)classes.each[classes.of[i]].period;
 	}
 	classes_free(&classes);
-	return table;
+	return matrix;
 }
 
-struct table
+struct matrix
 stationary(const struct model *m)
 {
 	struct classes classes = classes_find(m->A, m->n);
-	const struct table table = table_new(classes.closed, m->n);
-	double *row = table.cell;
+	const struct matrix matrix = matrix_new(classes.closed, m->n);
+	double *row = matrix.cell;
 
 	for (const struct chain_class *c = classes.each; c < classes.each + classes.count; c++) {
 		if (!c->closed)
@@ -44,7 +44,7 @@ stationary(const struct model *m)
 		free(walk.cell);
 	}
 	classes_free(&classes);
-	return table;
+	return matrix;
 }
 
 /* The log of an entry near 1 is taken from the rest of the row, which has the digits. */
@@ -59,48 +59,46 @@ row_bits(const double *row, size_t n)
 	return nats / M_LN2;
 }
 
-struct table
+struct matrix
 entropy(const struct model *m)
 {
-	const struct table shares = stationary(m), table = table_new(shares.rows, 1);
+	const struct matrix shares = stationary(m), matrix = matrix_new(shares.rows, 1);
 
 	for (size_t i = 0; i < m->n; i++) {
 		const double bits = row_bits(m->A + i * m->n, m->n);
 
 		for (size_t c = 0; c < shares.rows; c++)
-			table.cell[c] += shares.cell[c * m->n + i] * bits;
+			matrix.cell[c] += shares.cell[c * m->n + i] * bits;
 	}
 	free(shares.cell);
-	return table;
+	return matrix;
 }
 
 /* n x exits: the chance that each exit is reached first.  Reaching none counts as exit 0. */
-static struct table
+static struct matrix
 first_exit(const struct model *m, const size_t *exit_of, size_t exits)
 {
-	const struct table table = table_new(m->n, exits);
+	const struct matrix matrix = matrix_new(m->n, exits);
 	size_t *states = NEW(size_t, m->n), count = 0;
 
 	for (size_t i = 0; i < m->n; i++)
 		if (exit_of[i] == NO_EXIT)
 			states[count++] = i;
 		else
-			table.cell[i * exits + exit_of[i]] = 1;
+			matrix.cell[i * exits + exit_of[i]] = 1;
 	const struct walk walk = walk_new(m->A, m->n, states, count, exit_of, exits);
-	double *chance = NEW(double, count *exits);
+	double *chance = NEW(double, count * exits);
 	walk_reduce(walk, 0, count);
 	for (size_t i = 0; i < count; i++)
 		memcpy(chance + i * exits, walk_row(walk, i) + count, exits * sizeof *chance);
 	walk_back(walk, count, chance, exits);
 	for (size_t i = 0; i < count; i++)
-		memcpy(table.cell + states[i] * exits, chance + i * exits, exits * sizeof *chance);
-	free(states);
-	free(chance);
-	free(walk.cell);
-	return table;
+		memcpy(matrix.cell + states[i] * exits, chance + i * exits, exits * sizeof *chance);
+	FREE(states, chance, walk.cell);
+	return matrix;
 }
 
-struct table
+struct matrix
 absorption(const struct model *m)
 {
 	struct classes classes = classes_find(m->A, m->n);
@@ -111,35 +109,35 @@ absorption(const struct model *m)
 			exit_of[c->states[i]] = c->closed ? exits : NO_EXIT;
 		exits += c->closed;
 	}
-	const struct table table = first_exit(m, exit_of, exits);
+	const struct matrix matrix = first_exit(m, exit_of, exits);
 	free(exit_of);
 	classes_free(&classes);
-	return table;
+	return matrix;
 }
 
-struct table
+struct matrix
 committor(const struct model *m, const bool *source, const bool *target)
 {
 	size_t *exit_of = NEW(size_t, m->n);
 
 	for (size_t i = 0; i < m->n; i++)
 		exit_of[i] = target[i] ? 1 : source[i] ? 0 : NO_EXIT;
-	struct table table = first_exit(m, exit_of, 2);
+	struct matrix matrix = first_exit(m, exit_of, 2);
 	for (size_t i = 0; i < m->n; i++)
-		table.cell[i] = table.cell[2 * i + 1];
-	table.columns = 1;
+		matrix.cell[i] = matrix.cell[2 * i + 1];
+	matrix.columns = 1;
 	free(exit_of);
-	return table;
+	return matrix;
 }
 
-struct table
+struct matrix
 dwell(const struct model *m)
 {
-	const struct table table = table_new(m->n, 1);
+	const struct matrix matrix = matrix_new(m->n, 1);
 
 	for (size_t i = 0; i < m->n; i++)
-		table.cell[i] = 1 / leaving(m->A + i * m->n, m->n, i);
-	return table;
+		matrix.cell[i] = 1 / leaving(m->A + i * m->n, m->n, i);
+	return matrix;
 }
 
 /*
@@ -151,7 +149,7 @@ times_to(struct walk whole, size_t first, size_t kept, double *times)
 {
 	const size_t n = whole.n, gone = n - kept, shift = (first + kept) % n;
 	const struct walk walk = walk_slice(whole, shift, n);
-	double *part = NEW(double, n *kept);
+	double *part = NEW(double, n * kept);
 
 	walk_reduce(walk, 0, gone);
 	if (kept > 1) {
@@ -167,20 +165,19 @@ times_to(struct walk whole, size_t first, size_t kept, double *times)
 	walk_back(walk, gone, part, kept);
 	for (size_t i = 0; i < n; i++)
 		memcpy(times + (shift + i) % n * n + first, part + i * kept, kept * sizeof *part);
-	free(part);
-	free(walk.cell);
+	FREE(part, walk.cell);
 }
 
-struct table
+struct matrix
 passage(const struct model *m)
 {
-	const struct table table = table_new(m->n, m->n);
+	const struct matrix matrix = matrix_new(m->n, m->n);
 	const struct walk walk = walk_new(m->A, m->n, NULL, m->n, NULL, 1);
 
-	times_to(walk, 0, m->n / 2, table.cell);
-	times_to(walk, m->n / 2, m->n - m->n / 2, table.cell);
+	times_to(walk, 0, m->n / 2, matrix.cell);
+	times_to(walk, m->n / 2, m->n - m->n / 2, matrix.cell);
 	free(walk.cell);
-	return table;
+	return matrix;
 }
 
 double *
@@ -190,13 +187,11 @@ occupancy(const struct model *m)
 
 	if (m->rule != RULE_NONE && normalise(share, m->n) > 0)
 		return share;
-	const struct table within = stationary(m), ends = absorption(m);
+	const struct matrix within = stationary(m), ends = absorption(m);
 	double *weight = NEW(double, ends.columns);
 	memset(share, 0, m->n * sizeof *share);
 	add_rows(weight, ends.columns, ends.cell, ends.columns, m->I, m->n);
 	add_rows(share, m->n, within.cell, m->n, weight, within.rows);
-	free(weight);
-	free(within.cell);
-	free(ends.cell);
+	FREE(weight, within.cell, ends.cell);
 	return share;
 }
