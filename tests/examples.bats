@@ -6,11 +6,11 @@ TOP=$BATS_TEST_DIRNAME/..
 
 # Runs a document's examples in order, in a folder that holds the chains.
 examples_hold() {
-	mkdir -p "${1##*/}"/work/tests
+	mkdir -p "${1##*/}"/work
 	cd "${1##*/}" || return
 	awk -f "$BATS_TEST_DIRNAME/examples.awk" "$1"
 	cp "$CHAINS"/*.mc work
-	cp -R "$CHAINS" work/tests
+	ln -s "$TOP/man" work
 	for script in *.sh; do
 		[ -e "$script" ] || continue
 		echo "${1##*/}: $(<"$script")"

@@ -66,7 +66,7 @@ shuffled() {
 	lines_of 'a / b / a / b / c' | thsom-train -q >model
 	run -0 --separate-stderr thsom-extract -p A model
 	[ "${lines[2]}" = '0.4 0.4 0.2' ]
-	[[ $stderr == *'state 2 was never left'* ]]
+	[[ $stderr == *'state c was never left'* ]]
 	[ -z "$(thsom-extract -q -p A model 2>&1 >/dev/null)" ]
 	[ -z "$(thsom-extract -p S model 2>&1 >/dev/null)" ]
 }
