@@ -6,20 +6,20 @@ load helpers
 @test "continuing on a few rows moves a model a little, and on none not at all" {
 	mcgen -n 2000 "$CHAINS/paper.mc" | thsom-train >model
 	thsom-train --from model /dev/null | cmp - model
-	mcgen -n 20 -s 2 "$CHAINS/paper.mc" | thsom-train --from model >more
-	[ "$(thsom-extract -p visits more | awk '{ sum += $1 } END { print sum }')" = 2020 ]
-	thsom-extract -p A more | matfmt --diff <(thsom-extract -p A model) --tol 0.01
-	run -1 cmp -s model more
+	mcgen -n 20 -s 2 "$CHAINS/paper.mc" | thsom-train --from model >newer
+	[ "$(thsom-extract -p visits newer | awk '{ sum += $1 } END { print sum }')" = 2020 ]
+	thsom-extract -p A newer | matfmt --diff <(thsom-extract -p A model) --tol 0.01
+	run -1 cmp -s model newer
 }
 
 @test "continuing gives what training on all the rows does" {
 	mcgen -n 5000 "$CHAINS/rare.mc" >first
 	mcgen -n 5000 -s 2 "$CHAINS/rare.mc" >second
 	thsom-train first >model
-	thsom-train --from model second >more
+	thsom-train --from model second >newer
 	thsom-train -q first second >all
 	for item in S A noise; do
-		thsom-extract --align all -p $item more | matfmt --diff <(thsom-extract -p $item all) --tol 1e-3
+		thsom-extract --align all -p $item newer | matfmt --diff <(thsom-extract -p $item all) --tol 1e-3
 	done
 }
 
@@ -33,26 +33,26 @@ load helpers
 
 @test "continued symbols keep their numbers, and new ones follow" {
 	lines_of 'b / c / b' | thsom-train >model
-	lines_of 'b / a / b' | thsom-train --from model >more
-	[ "$(thsom-extract -p names more | xargs)" = 'b c a' ]
-	thsom-extract -p counts more | near 0 '0 1 1 / 1 0 0 / 1 0 0'
+	lines_of 'b / a / b' | thsom-train --from model >newer
+	[ "$(thsom-extract -p names newer | xargs)" = 'b c a' ]
+	thsom-extract -p counts newer | near 0 '0 1 1 / 1 0 0 / 1 0 0'
 }
 
 @test "merged parts are exactly one part of all the shards, for any jobs" {
 	local spread shard
 
 	for shard in 1 2 3; do
-		mcgen -n 3000 -s $shard "$CHAINS/noisy.mc" | awk 'NR % 9 == 0 { $2 = "NA" } 1' >$shard
+		mcgen -n 3000 -s $shard "$CHAINS/noisy.mc" | awk 'NR % 9 == 0 { $2 = "NA" } 1' >s$shard
 	done
-	: >4
+	: >s4
 	for spread in diag full; do
-		thsom-train -k 4 --spread $spread 1 >model
+		thsom-train -k 4 --spread $spread s1 >model
 		for shard in 1 2 3 4; do
-			thsom-train -j $shard --part model $shard >$shard.part
+			thsom-train -j $shard --part model s$shard >$shard.part
 		done
 		thsom-train --merge ./*.part >merged
-		thsom-train --part model 1 2 3 4 | cmp - merged
-		{ cat 1 && echo && cat 2 && echo && cat 3; } | thsom-train -q --part model | matfmt -b counts |
+		thsom-train --part model s[1-4] | cmp - merged
+		{ cat s1 && echo && cat s2 && echo && cat s3; } | thsom-train -q --part model | matfmt -b counts |
 			matfmt --diff <(matfmt -b counts merged) --tol 1e-6
 	done
 }

@@ -34,12 +34,20 @@ say(const char *format, va_list arguments, char end)
 		va_end(arguments);                                                                 \
 	} while (0)
 
+/* Other threads may be at work, so nothing is torn down.  Lines already printed still go out. */
+static _Noreturn void
+leave(int status)
+{
+	fflush(stdout);
+	_Exit(status);
+}
+
 void
 fail(const char *format, ...)
 {
 	flockfile(stderr); /* never released: of several failing threads, one speaks and exits */
 	SAY(format, '\n');
-	exit(EXIT_FAILURE);
+	leave(EXIT_FAILURE);
 }
 
 void
@@ -47,7 +55,7 @@ misuse(const char *format, ...)
 {
 	SAY(format, '\n');
 	fprintf(stderr, "Try '%s --help'.\n", program);
-	exit(EXIT_MISUSE);
+	leave(EXIT_MISUSE);
 }
 
 void

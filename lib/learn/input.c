@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "base/message.h"
 
-enum { MEMORY = 24 << 20, MANY_TICKS = 9, LIST = 512 };
+enum { MEMORY = 32 << 20, MANY_TICKS = 9, LIST = 512 };
 
 /* Watches the first column for being a clock or counter. */
 struct clock {

@@ -126,13 +126,13 @@ static void
 measure_range(struct model *m, const struct store *store, bool raw)
 {
 	double *low = NEW(double, m->d), *high = NEW(double, m->d);
-	struct window window = {0};
+	struct tray tray = {0};
 
 	for (size_t j = 0; j < m->d; j++)
 		high[j] = -(low[j] = INFINITY);
 	for (size_t first = 0; first < store->rows; first += CHUNK) {
 		const struct rows rows =
-		    store_read(store, first, MIN(first + CHUNK, store->rows), 0, &window);
+		    store_read(store, first, MIN(first + CHUNK, store->rows), 0, &tray);
 
 		for (const double *x = rows.x; x < rows.x + rows.count * m->d; x += m->d)
 			for (size_t j = 0; j < m->d; j++) {
@@ -148,7 +148,7 @@ measure_range(struct model *m, const struct store *store, bool raw)
 		m->scale[j] = raw || low[j] >= high[j] ? 1 : high[j] - low[j];
 		m->floor[j] = 1e-3 * m->scale[j];
 	}
-	window_free(&window);
+	tray_free(&tray);
 	FREE(low, high);
 }
 
@@ -214,7 +214,7 @@ learn_paper(const struct training *t, const struct input *in)
 	                .x = NEW(double, m->d), .wins = COPY(m->visits, m->n)};
 	const size_t margin = store->lag > 1 ? WARM_UP * store->lag : 0,
 	             chunk = MAX(CHUNK, 8 * margin);
-	struct window window = {0};
+	struct tray tray = {0};
 
 	m->context = isnan(r.p.context) ? m->context : r.p.context;
 	m->recent_count = 0;
@@ -223,10 +223,10 @@ learn_paper(const struct training *t, const struct input *in)
 	for (size_t pass = 0; pass < r.p.passes; pass++)
 		for (size_t first = 0; first < store->rows; first += chunk)
 			run_rows(&r, store_read(store, first, MIN(first + chunk, store->rows),
-			                        margin, &window));
+			                        margin, &tray));
 	neurons_store(r.net, m);
 	neurons_free(r.net);
-	window_free(&window);
+	tray_free(&tray);
 	FREE(r.x, r.wins);
 	return m;
 }

@@ -32,7 +32,7 @@ struct job {
 	struct misfit *misfit; /* chunks */
 };
 
-static _Thread_local struct window window;
+static _Thread_local struct tray tray;
 static _Thread_local struct trellis emitted, trellis;
 
 double
@@ -76,7 +76,7 @@ read_chunk(const struct job *job, size_t chunk)
 	const size_t first = chunk * job->length,
 	             end = MIN(first + job->length, job->pass.store->rows);
 
-	return store_read(job->pass.store, first, end, job->margin, &window);
+	return store_read(job->pass.store, first, end, job->margin, &tray);
 }
 
 /*

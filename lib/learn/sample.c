@@ -24,7 +24,7 @@ sample_new(const struct store *store, size_t rows, size_t spare)
 	const size_t room = rows < store->rows ? rows + length + spare : store->rows;
 	struct store *sample = store_new(store->d, 1, room * store->d * sizeof(double));
 	size_t stride = (size_t)(0.6180339887 * (double)whole);
-	struct window window = {0};
+	struct tray tray = {0};
 
 	/* Steps of the golden ratio fall evenly however few they are, and fit no period. */
 	while (whole && common_divisor(whole, stride) != 1)
@@ -33,9 +33,9 @@ sample_new(const struct store *store, size_t rows, size_t spare)
 		const size_t first = length * (turn < whole ? turn * stride % whole : whole);
 
 		sample_add(sample,
-		           store_read(store, first, MIN(first + length, store->rows), 0, &window));
+		           store_read(store, first, MIN(first + length, store->rows), 0, &tray));
 	}
-	window_free(&window);
+	tray_free(&tray);
 	return sample;
 }
 

@@ -34,23 +34,23 @@ store_free(struct store *store)
 }
 
 static void
-make_room(struct window *w, size_t rows, size_t width)
+make_room(struct tray *tray, size_t rows, size_t width)
 {
-	if (rows <= w->room && rows * width <= w->values)
+	if (rows <= tray->room && rows * width <= tray->values)
 		return;
-	w->room = MAX(w->room, rows);
-	w->values = MAX(w->values, rows * width);
-	RESIZE(w->stored, w->values);
-	RESIZE(w->x, w->values);
-	RESIZE(w->stored_mark, w->room);
-	RESIZE(w->mark, w->room);
+	tray->room = MAX(tray->room, rows);
+	tray->values = MAX(tray->values, rows * width);
+	RESIZE(tray->stored, tray->values);
+	RESIZE(tray->x, tray->values);
+	RESIZE(tray->stored_mark, tray->room);
+	RESIZE(tray->mark, tray->room);
 }
 
 /* Copies the columns in use, with each sequence's rows in the order 0, K, 2K ... 1, K+1 ... */
 static struct rows
-deal(const struct store *store, struct rows in, struct window *w)
+deal(const struct store *store, struct rows in, struct tray *tray)
 {
-	struct rows out = {0, store->d, w->x, w->stored_mark};
+	struct rows out = {0, store->d, tray->x, tray->stored_mark};
 
 	for (size_t start = 0, end; start < in.count; start = end) {
 		for (end = start + 1; end < in.count && !(in.mark[end] & ROW_BREAK); end++)
@@ -70,22 +70,22 @@ deal(const struct store *store, struct rows in, struct window *w)
 }
 
 struct rows
-store_read(const struct store *store, size_t first, size_t end, size_t margin, struct window *w)
+store_read(const struct store *store, size_t first, size_t end, size_t margin, struct tray *tray)
 {
 	const size_t from = first - MIN(first, margin), to = MIN(end + margin, store->rows);
 	const size_t row_size = store->width * sizeof(double);
 	size_t before = 0, after = 0;
 
-	make_room(w, to - from, store->width);
-	const uint8_t *mark = spool_read(&store->marks, from, to - from, w->stored_mark);
+	make_room(tray, to - from, store->width);
+	const uint8_t *mark = spool_read(&store->marks, from, to - from, tray->stored_mark);
 	while (first - before > from && !(mark[first - before - from] & ROW_BREAK))
 		before++;
 	while (end + after < to && !(mark[end + after - from] & ROW_BREAK))
 		after++;
 
-	struct rows rows = {before + (end - first) + after, store->width, NULL, w->mark};
+	struct rows rows = {before + (end - first) + after, store->width, NULL, tray->mark};
 	rows.x = (double *)spool_read(&store->values, (first - before) * row_size,
-	                              rows.count * row_size, w->stored);
+	                              rows.count * row_size, tray->stored);
 	memcpy(rows.mark, mark + (first - before - from), rows.count);
 	for (size_t t = 0; t < before; t++)
 		rows.mark[t] |= ROW_MARGIN;
@@ -93,11 +93,11 @@ store_read(const struct store *store, size_t first, size_t end, size_t margin, s
 		rows.mark[t] |= ROW_MARGIN;
 	if (margin && !(rows.mark[0] & ROW_OPENS))
 		rows.mark[0] |= ROW_CUT;
-	return store->lag > 1 || store->d < store->width ? deal(store, rows, w) : rows;
+	return store->lag > 1 || store->d < store->width ? deal(store, rows, tray) : rows;
 }
 
 void
-window_free(struct window *w)
+tray_free(struct tray *tray)
 {
-	FREE(w->stored, w->x, w->stored_mark, w->mark);
+	FREE(tray->stored, tray->x, tray->stored_mark, tray->mark);
 }

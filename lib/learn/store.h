@@ -14,7 +14,7 @@ struct store {
 };
 
 /* Room for a stretch of rows.  Zeroed, it is empty. */
-struct window {
+struct tray {
 	double *stored, *x;
 	uint8_t *stored_mark, *mark;
 	size_t room, values;
@@ -30,6 +30,6 @@ void store_free(struct store *store);
  * With a lag of K, each sequence is dealt out into K, so that neighbours are always one step apart.
  */
 struct rows store_read(const struct store *store, size_t first, size_t end, size_t margin,
-                       struct window *window);
+                       struct tray *tray);
 
-void window_free(struct window *window);
+void tray_free(struct tray *tray);

@@ -45,10 +45,14 @@ bisect(struct plan *plan, size_t corner, struct grid box, size_t *states, size_t
 static size_t
 neighbours(const struct plan *plan, size_t cell, size_t found[2 * MAX_AXES])
 {
+	struct grid square = *plan->grid;
+	double place[MAX_AXES];
 	size_t count = 0;
 
-	for (size_t a = 0; a < plan->grid->axes; a++) {
-		const size_t along = cell / plan->stride[a] % plan->grid->size[a];
+	square.hex = false;
+	grid_place(&square, cell, place);
+	for (size_t a = 0; a < square.axes; a++) {
+		const size_t along = (size_t)place[a];
 
 		if (along > 0)
 			found[count++] = cell - plan->stride[a];

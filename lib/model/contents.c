@@ -8,27 +8,28 @@
 #include "text/quote.h"
 
 static void
-take_rows(struct numbers *m, const struct reader *reader, const struct rows *rows)
+take_rows(struct numbers *held, const struct reader *reader, const struct rows *rows)
 {
-	m->columns = rows->d;
-	RESIZE(m->x, (m->rows + rows->count) * rows->d);
-	memcpy(m->x + m->rows * rows->d, rows->x, rows->count * rows->d * sizeof *m->x);
+	held->columns = rows->d;
+	RESIZE(held->x, (held->rows + rows->count) * rows->d);
+	memcpy(held->x + held->rows * rows->d, rows->x, rows->count * rows->d * sizeof *held->x);
 	for (size_t i = 0; i < rows->count; i++)
-		m->line[m->rows++] = reader_line(reader, i);
+		held->line[held->rows++] = reader_line(reader, i);
 }
 
 static void
-check_range(const struct numbers *m, double least, double most)
+check_range(const struct numbers *held, double least, double most)
 {
-	for (size_t i = 0; i < m->rows * m->columns; i++)
-		if (!(m->x[i] >= least && m->x[i] <= most))
-			fail("%s:%zu: entry %zu of this row of %s is %s: %g", m->block->file,
-			     m->line[i / m->columns], i % m->columns + 1, m->block->name,
-			     isnan(m->x[i])              ? "missing or not a number"
-			     : m->x[i] > most            ? "too large"
-			     : m->x[i] < 0 && least >= 0 ? "negative"
-			                                 : "too small",
-			     m->x[i]);
+	for (size_t i = 0; i < held->rows * held->columns; i++)
+		if (!(held->x[i] >= least && held->x[i] <= most))
+			fail("%s:%zu: entry %zu of this row of %s is %s: %g", held->block->file,
+			     held->line[i / held->columns], i % held->columns + 1,
+			     held->block->name,
+			     isnan(held->x[i])              ? "missing or not a number"
+			     : held->x[i] > most            ? "too large"
+			     : held->x[i] < 0 && least >= 0 ? "negative"
+			                                    : "too small",
+			     held->x[i]);
 }
 
 struct numbers
@@ -40,50 +41,51 @@ numbers_read(const struct block *block, double least, double most)
 		fail("%s: block %s is missing", block->file, block->name);
 
 	const struct reading how = {.join = true};
-	struct numbers m = {.block = block, .line = NEW(size_t, block->rows)};
+	struct numbers held = {.block = block, .line = NEW(size_t, block->rows)};
 	struct reader *reader =
 	    reader_open_text(block->file, block->line, block->text.bytes, block->text.length, &how);
 
 	for (struct batch batch; reader_next(reader, &batch);)
 		if (batch.rows.count)
-			take_rows(&m, reader, &batch.rows);
-	if (!m.rows)
+			take_rows(&held, reader, &batch.rows);
+	if (!held.rows)
 		fail("%s:%zu: %s has no numbers", block->file, block->line, block->name);
-	m.header = columns_copy(reader_columns(reader));
+	held.header = columns_copy(reader_columns(reader));
 	/* Row names may go; any other column of text is a slip that would change the shape. */
-	if (m.header.fields > m.columns + (m.rows > 1 && m.header.field[0] > 0))
+	if (held.header.fields > held.columns + (held.rows > 1 && held.header.field[0] > 0))
 		fail("%s:%zu: %s has text where numbers belong, in column %s", block->file,
-		     m.line[0], block->name, reader_left_out(reader));
+		     held.line[0], block->name, reader_left_out(reader));
 	reader_close(reader);
-	check_range(&m, least, most);
-	return m;
+	check_range(&held, least, most);
+	return held;
 }
 
 void
-numbers_expect(const struct numbers *m, size_t rows, size_t columns)
+numbers_expect(const struct numbers *held, size_t rows, size_t columns)
 {
-	const bool turned = MIN(rows, columns) == 1 && m->rows == columns && m->columns == rows;
+	const bool turned =
+	    MIN(rows, columns) == 1 && held->rows == columns && held->columns == rows;
 
-	if (!turned && (m->rows != rows || m->columns != columns))
-		fail("%s:%zu: %s has %zu row%s of %zu, expected %zu of %zu", m->block->file,
-		     m->line[0], m->block->name, m->rows, plural((double)m->rows), m->columns, rows,
-		     columns);
+	if (!turned && (held->rows != rows || held->columns != columns))
+		fail("%s:%zu: %s has %zu row%s of %zu, expected %zu of %zu", held->block->file,
+		     held->line[0], held->block->name, held->rows, plural((double)held->rows),
+		     held->columns, rows, columns);
 }
 
 void
-numbers_limit(const struct numbers *m, size_t states)
+numbers_limit(const struct numbers *held, size_t states)
 {
 	if (states > MAX_STATES)
-		fail("%s:%zu: %zu states, but the limit is %d", m->block->file, m->line[0], states,
-		     MAX_STATES);
+		fail("%s:%zu: %zu states, but the limit is %d", held->block->file, held->line[0],
+		     states, MAX_STATES);
 }
 
 void
-numbers_free(struct numbers *m)
+numbers_free(struct numbers *held)
 {
-	free(m->x);
-	free(m->line);
-	columns_free(&m->header);
+	free(held->x);
+	free(held->line);
+	columns_free(&held->header);
 }
 
 /* Counts a block's words, and copies them if there is somewhere to. */

@@ -16,12 +16,12 @@ struct numbers {
 struct numbers numbers_read(const struct block *block, double least, double most);
 
 /* Fails unless the matrix has this shape.  Either way round will do for a single row or column. */
-void numbers_expect(const struct numbers *numbers, size_t rows, size_t columns);
+void numbers_expect(const struct numbers *held, size_t rows, size_t columns);
 
 /* Refuses more states than the limit, as the reader does more columns. */
-void numbers_limit(const struct numbers *numbers, size_t states);
+void numbers_limit(const struct numbers *held, size_t states);
 
-void numbers_free(struct numbers *numbers);
+void numbers_free(struct numbers *held);
 
 /* The blocks that chains and models share: lag, names and the names of the columns. */
 void labels_read(struct model *model, const struct blocks *blocks);

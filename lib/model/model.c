@@ -62,32 +62,32 @@ pick_square(const double *matrix, size_t size, const size_t *from, size_t n)
 }
 
 struct model *
-model_select(const struct model *old, const size_t *from, size_t n)
+model_select(const struct model *model, const size_t *from, size_t n)
 {
-	struct model *m = COPY(old, 1);
+	struct model *m = COPY(model, 1);
 	const size_t vector = m->d * sizeof(double), moments = model_moments(m) * sizeof(double);
 
 	m->n = n;
-	m->columns = columns_copy(&old->columns);
-	m->names = pick(old->names, sizeof(char *), from, n);
+	m->columns = columns_copy(&model->columns);
+	m->names = pick(model->names, sizeof(char *), from, n);
 	for (size_t i = 0; m->names && i < n; i++)
 		m->names[i] = string_of(m->names[i], strlen(m->names[i]));
-	m->W = pick(old->W, vector, from, n);
-	m->M = pick_square(old->M, old->n, from, n);
-	m->counts = pick_square(old->counts, old->n, from, n);
-	m->visits = pick(old->visits, sizeof(double), from, n);
-	m->starts = pick(old->starts, sizeof(double), from, n);
-	m->variance = pick(old->variance, moments, from, n);
-	m->absent = pick(old->absent, vector, from, n);
-	m->origin = COPY(old->origin, m->d);
-	m->scale = COPY(old->scale, m->d);
-	m->floor = COPY(old->floor, m->d);
-	m->cell = pick(old->cell, sizeof(size_t), from, n);
-	m->recent = COPY(old->recent, RECENT * m->d);
-	m->A = pick_square(old->A, old->n, from, n);
-	m->I = pick(old->I, sizeof(double), from, n);
-	m->noise = pick(old->noise, vector, from, n);
-	m->covariance = pick(old->covariance, moments, from, n);
+	m->W = pick(model->W, vector, from, n);
+	m->M = pick_square(model->M, model->n, from, n);
+	m->counts = pick_square(model->counts, model->n, from, n);
+	m->visits = pick(model->visits, sizeof(double), from, n);
+	m->starts = pick(model->starts, sizeof(double), from, n);
+	m->variance = pick(model->variance, moments, from, n);
+	m->absent = pick(model->absent, vector, from, n);
+	m->origin = COPY(model->origin, m->d);
+	m->scale = COPY(model->scale, m->d);
+	m->floor = COPY(model->floor, m->d);
+	m->cell = pick(model->cell, sizeof(size_t), from, n);
+	m->recent = COPY(model->recent, RECENT * m->d);
+	m->A = pick_square(model->A, model->n, from, n);
+	m->I = pick(model->I, sizeof(double), from, n);
+	m->noise = pick(model->noise, vector, from, n);
+	m->covariance = pick(model->covariance, moments, from, n);
 	return m;
 }
 

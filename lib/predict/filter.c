@@ -125,7 +125,7 @@ track_winners(struct filter *f, struct rows rows, size_t position)
 
 	for (size_t t = 0; t < rows.count; t++, position++) {
 		position = rows.mark[t] & ROW_OPENS ? 0 : position;
-		net.y = f->activations + position % m->lag * net.quads;
+		net.y = f->activations + position % MAX(m->lag, 1) * net.quads;
 		if (rows.mark[t] & ROW_BREAK)
 			neurons_rest(&net);
 		neurons_input(m, rows.x + t * m->d, x);

@@ -126,7 +126,7 @@ take(struct stream *s, struct rows rows, const uint32_t *blanks)
 {
 	struct filter *f = s->filter;
 
-	if (f->rows + rows.count > s->room) {
+	if (!s->x || f->rows + rows.count > s->room) {
 		s->room = 2 * (f->rows + rows.count);
 		RESIZE(s->x, s->room * s->d);
 		RESIZE(s->blanks, s->room);

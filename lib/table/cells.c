@@ -123,11 +123,11 @@ take_plain(struct cursor *cursor, const struct plan *plan, struct cell *cell,
 
 /* Fills a cell for each field.  Returns the end of the line, or NULL after setting the stop. */
 static const char *
-take_row(struct part *part, const struct plan *plan, const char *line, struct store *store)
+take_row(struct part *part, const struct plan *plan, const char *line, struct slab *slab)
 {
 	struct cursor cursor = cursor_at(line, plan->layout.separator);
-	struct cell *const first = store->cell + store->count, *const last =
-	                                                           first + plan->layout.fields;
+	struct cell *const first = slab->cell + slab->count;
+	struct cell *const last = first + plan->layout.fields;
 	struct cell *cell = first;
 
 	while (cell < last) {
@@ -137,27 +137,27 @@ take_row(struct part *part, const struct plan *plan, const char *line, struct st
 		part->index = (size_t)(cell - first);
 		if ((part->stop = take_field(part, plan, &cursor, cell)))
 			break;
-		store->pointers |= cell++->length == UINT8_MAX;
+		slab->pointers |= cell++->length == UINT8_MAX;
 	}
-	store->count += (size_t)(cell - first);
+	slab->count += (size_t)(cell - first);
 	if (!part->stop && !cursor.done && !fields_are_empty(cursor))
 		part->stop = STOP_SHAPE;
 	return part->stop ? NULL : line_end(cursor.at);
 }
 
-/* Replaces a row of every field, the last in its store, by the chosen ones. */
+/* Replaces a row of every field, the last in its slab, by the chosen ones. */
 static void
-choose(const struct plan *plan, struct store *store)
+choose(const struct plan *plan, struct slab *slab)
 {
-	struct cell *const all = store->cell + store->count - plan->layout.fields;
-	struct cell *const chosen = store->cell + store->count;
+	struct cell *const all = slab->cell + slab->count - plan->layout.fields;
+	struct cell *const chosen = slab->cell + slab->count;
 
 	for (size_t c = 0; c < plan->count; c++)
-		chosen[c] = store->pointers ? cell_copy(&all[plan->field[c]]) : all[plan->field[c]];
-	for (size_t f = 0; store->pointers && f < plan->layout.fields; f++)
+		chosen[c] = slab->pointers ? cell_copy(&all[plan->field[c]]) : all[plan->field[c]];
+	for (size_t f = 0; slab->pointers && f < plan->layout.fields; f++)
 		cell_free(&all[f]);
 	memmove(all, chosen, plan->count * sizeof *all);
-	store->count = store->count - plan->layout.fields + plan->count;
+	slab->count = slab->count - plan->layout.fields + plan->count;
 }
 
 void
@@ -165,12 +165,12 @@ part_split(struct part *part, const struct plan *plan)
 {
 	const size_t bytes = (size_t)(part->span.end - part->span.start);
 	const size_t most = MIN(span_lines(part->span), bytes / plan->layout.fields + 1);
-	struct store store = {0};
+	struct slab slab = {0};
 	const char *p = part->span.start;
 
-	RESIZE(store.cell, most * plan->count + plan->layout.fields);
+	RESIZE(slab.cell, most * plan->count + plan->layout.fields);
 	for (const char *end; p < part->span.end; p = line_after(end), part->lines++) {
-		struct cell *const row = store.cell + store.count;
+		struct cell *const row = slab.cell + slab.count;
 
 		if (!is_digit(*p) && (layout_is_blank(&plan->layout, p) || line_is_comment(p))) {
 			if (!plan->in_block && heading_of(p)) {
@@ -181,12 +181,12 @@ part_split(struct part *part, const struct plan *plan)
 			end = line_end(p);
 			continue;
 		}
-		if (!(end = take_row(part, plan, p, &store)))
+		if (!(end = take_row(part, plan, p, &slab)))
 			break;
 		if (plan->field)
-			choose(plan, &store);
+			choose(plan, &slab);
 		table_add_row(&part->table, row);
 	}
 	part->span.start = p;
-	table_add_store(&part->table, store);
+	table_add_slab(&part->table, slab);
 }

@@ -74,8 +74,8 @@ table_normalise(struct table *table, enum scaling scaling, bool by_rows, struct 
 	struct rescaling job = {
 	    table, scaling, by_rows, digits, lines, length, 16384 / (length + 1) + 1};
 
-	for (size_t s = 0; s < table->stores; s++)
-		table->store[s].pointers = true;
+	for (size_t s = 0; s < table->slabs; s++)
+		table->slab[s].pointers = true;
 	parallel((lines + job.step - 1) / job.step, rescale_lines, &job);
 }
 
@@ -83,7 +83,7 @@ table_normalise(struct table *table, enum scaling scaling, bool by_rows, struct 
 static void
 embed_header(struct table *embedded, const struct table *table)
 {
-	const struct store store = {NEW(struct cell, embedded->columns), embedded->columns, true};
+	const struct slab slab = {NEW(struct cell, embedded->columns), embedded->columns, true};
 	struct text name = {0};
 
 	for (size_t j = 0; j < embedded->columns; j++, name.length = 0) {
@@ -95,21 +95,21 @@ embed_header(struct table *embedded, const struct table *table)
 			text_end(&name,
 			         number_whole(text_room(&name, NUMBER_ROOM), j / table->columns));
 		}
-		store.cell[j] = cell_of(name.bytes, name.length, CELL_WORD);
+		slab.cell[j] = cell_of(name.bytes, name.length, CELL_WORD);
 	}
 	free(name.bytes);
-	table_add_store(embedded, store);
-	table_add_row(embedded, store.cell);
+	table_add_slab(embedded, slab);
+	table_add_row(embedded, slab.cell);
 }
 
-static struct store
+static struct slab
 copy_of(const struct cell *cells, size_t count, size_t room)
 {
-	const struct store store = {NEW(struct cell, room), room, true};
+	const struct slab slab = {NEW(struct cell, room), room, true};
 
 	for (size_t i = 0; i < count; i++)
-		store.cell[room - count + i] = cell_copy(&cells[i]);
-	return store;
+		slab.cell[room - count + i] = cell_copy(&cells[i]);
+	return slab;
 }
 
 /* With the rows stored latest first, each is already followed by those before it. */
@@ -117,13 +117,13 @@ void
 table_embed(struct table *table, struct embedding *embedding)
 {
 	const size_t d = table->columns, depth = embedding->depth;
-	const struct store past = embedding->past.stores && embedding->past.columns == d
-	                              ? *embedding->past.store
-	                              : (struct store){0};
-	const struct store store = copy_of(past.cell, past.count, past.count + table->rows * d);
+	const struct slab past = embedding->past.slabs && embedding->past.columns == d
+	                             ? *embedding->past.slab
+	                             : (struct slab){0};
+	const struct slab slab = copy_of(past.cell, past.count, past.count + table->rows * d);
 	struct table embedded = {
 	    .columns = d * depth, .headed = table->headed, .row_names = table->row_names};
-	struct cell *latest = store.cell + table->rows * d;
+	struct cell *latest = slab.cell + table->rows * d;
 	size_t run = past.count; /* cells of the present sequence */
 
 	for (size_t i = 0, a = 0; i <= table->rows; i++) {
@@ -141,10 +141,10 @@ table_embed(struct table *table, struct embedding *embedding)
 				table_add_row(&embedded, latest);
 		}
 	}
-	table_add_store(&embedded, store);
+	table_add_slab(&embedded, slab);
 	table_free(&embedding->past);
 	run = MIN(run, d * (depth - 1));
-	table_add_store(&embedding->past, copy_of(latest, run, run));
+	table_add_slab(&embedding->past, copy_of(latest, run, run));
 	embedding->past.columns = d;
 	table->asides = 0;
 	table_free(table);

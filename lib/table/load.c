@@ -98,15 +98,15 @@ move_on(struct loader *loader)
 static void
 add_header(struct table *table, const struct plan *plan)
 {
-	const struct store store = {NEW(struct cell, plan->count), plan->count, true};
+	const struct slab slab = {NEW(struct cell, plan->count), plan->count, true};
 
 	for (size_t c = 0; c < plan->count; c++) {
 		const char *const name = plan->layout.name[plan->field ? plan->field[c] : c];
 
-		store.cell[c] = cell_of(name, strlen(name), CELL_WORD);
+		slab.cell[c] = cell_of(name, strlen(name), CELL_WORD);
 	}
-	table_add_store(table, store);
-	table_add_row(table, store.cell);
+	table_add_slab(table, slab);
+	table_add_row(table, slab.cell);
 	table->headed = true;
 }
 

@@ -79,10 +79,10 @@ table_add_aside(struct table *table, char *text)
 }
 
 void
-table_add_store(struct table *table, struct store store)
+table_add_slab(struct table *table, struct slab slab)
 {
-	RESERVE(table->store, table->store_room, table->stores + 1);
-	table->store[table->stores++] = store;
+	RESERVE(table->slab, table->slab_room, table->slabs + 1);
+	table->slab[table->slabs++] = slab;
 }
 
 void
@@ -94,9 +94,9 @@ table_append(struct table *table, struct table *part)
 	}
 	for (size_t i = 0; i < part->rows; i++)
 		table_add_row(table, part->row[i]);
-	for (size_t s = 0; s < part->stores; s++)
-		table_add_store(table, part->store[s]);
-	part->asides = part->stores = 0;
+	for (size_t s = 0; s < part->slabs; s++)
+		table_add_slab(table, part->slab[s]);
+	part->asides = part->slabs = 0;
 	table_free(part);
 }
 
@@ -130,13 +130,13 @@ table_transpose(struct table *table)
 void
 table_free(struct table *table)
 {
-	for (size_t s = 0; s < table->stores; s++) {
-		for (size_t i = 0; table->store[s].pointers && i < table->store[s].count; i++)
-			cell_free(&table->store[s].cell[i]);
-		free(table->store[s].cell);
+	for (size_t s = 0; s < table->slabs; s++) {
+		for (size_t i = 0; table->slab[s].pointers && i < table->slab[s].count; i++)
+			cell_free(&table->slab[s].cell[i]);
+		free(table->slab[s].cell);
 	}
 	for (size_t a = 0; a < table->asides; a++)
 		free(table->aside[a].text);
-	FREE(table->row, table->aside, table->store);
+	FREE(table->row, table->aside, table->slab);
 	*table = (struct table){0};
 }

@@ -29,7 +29,7 @@ struct aside {
 };
 
 /* Cells that the table owns. */
-struct store {
+struct slab {
 	struct cell *cell;
 	size_t count;
 	bool pointers; /* some of them may hold one */
@@ -44,8 +44,8 @@ struct table {
 	bool transposed; /* it is to be read by columns */
 
 	struct aside *aside;
-	struct store *store;
-	size_t asides, stores, row_room, aside_room, store_room;
+	struct slab *slab;
+	size_t asides, slabs, row_room, aside_room, slab_room;
 };
 
 struct cell cell_of(const char *text, size_t length, enum cell_kind kind);
@@ -73,10 +73,10 @@ table_cell(const struct table *table, size_t i, size_t j)
 	return table->transposed ? &table->row[j][i] : &table->row[i][j];
 }
 
-/* Each takes over what it is given.  A store's rows still have to be added. */
+/* Each takes over what it is given.  A slab's rows still have to be added. */
 void table_add_row(struct table *table, struct cell *row);
 void table_add_aside(struct table *table, char *text);
-void table_add_store(struct table *table, struct store store);
+void table_add_slab(struct table *table, struct slab slab);
 
 /* Moves the rows and asides of `part` to the end of `table`. */
 void table_append(struct table *table, struct table *part);

@@ -68,8 +68,11 @@ def hmm(path: str, states: str) -> float:
 
 def decode(path: str, states: str) -> float:
     """The Viterbi path.  The model is fitted off the clock."""
-    fit = GaussianHMM(int(states), n_iter=1, random_state=0).fit(Recording(path).rows[:20_000])
-    return timed(lambda: pl.DataFrame(fit.predict(Recording(path).rows)).write_csv(os.devnull))
+    start = time.perf_counter()
+    rows = Recording(path).rows
+    reading = time.perf_counter() - start
+    fit = GaussianHMM(int(states), n_iter=1, random_state=0).fit(rows[:20_000])
+    return reading + timed(lambda: pl.DataFrame(fit.predict(rows)).write_csv(os.devnull))
 
 
 def generate(rows: str, *paths: str) -> float:

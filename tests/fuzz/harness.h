@@ -1,4 +1,4 @@
-/* What the fuzzers of whole files share.  They are linked with --wrap=exit. */
+/* What the fuzzers of whole files share.  They are linked with --wrap=_Exit. */
 #pragma once
 
 #include <setjmp.h>
@@ -12,8 +12,8 @@
 
 /* NOLINTBEGIN: the names are the linker's and libFuzzer's */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-_Noreturn void __wrap_exit(int status);
-_Noreturn void __real_exit(int status);
+_Noreturn void __wrap__Exit(int status);
+_Noreturn void __real__Exit(int status);
 
 static void use_file(char *path, unsigned choice);
 
@@ -22,10 +22,10 @@ static bool trying;
 
 /* A refusal is a good outcome, and ends only this trial. */
 void
-__wrap_exit(int status)
+__wrap__Exit(int status)
 {
 	if (!trying)
-		__real_exit(status);
+		__real__Exit(status);
 	longjmp(refusal, 1);
 }
 
