@@ -82,6 +82,8 @@ attract(struct neurons *net, const double *x, size_t b, double alpha, double rad
 			g2 += gap * gap;
 			g_star = greater(g_star, greater(gap, -gap));
 		}
+		if (!any(g_star <= radius))
+			continue;
 		/* (5) eta = exp(-g^2 / 2 sigma^2) where g* <= radius */
 		const vec exponent = only(g2 > 0, g2 * falloff);
 		const vec eta = only((g_star <= radius) & (exponent > -100), exponential(exponent));

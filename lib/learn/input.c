@@ -7,7 +7,10 @@
 #include "base/memory.h"
 #include "base/message.h"
 
-enum { MEMORY = 32 << 20, MANY_TICKS = 9, LIST = 512 };
+enum { MANY_TICKS = 9, LIST = 512 };
+
+/* The bytes of rows to hold in memory.  Wide rows take more in the sample and in each thread. */
+#define MEMORY(d) ((size_t)((d) <= 32 ? 32 : 8) << 20)
 
 /* Watches the first column for being a clock or counter. */
 struct clock {
@@ -146,8 +149,8 @@ input_load(struct reader *reader, struct batch batch, const struct reading *how,
 			     reader_file(reader), d, MAX_COLUMNS);
 		double *first = NEW(double, d);
 
-		in = (struct input){store_new(d, lag, MEMORY), columns_copy(reader_columns(reader)),
-		                    NEW(double, d)};
+		in = (struct input){store_new(d, lag, MEMORY(d)),
+		                    columns_copy(reader_columns(reader)), NEW(double, d)};
 		for (size_t j = 0; j < d; j++)
 			first[j] = NAN;
 		do {

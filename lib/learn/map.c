@@ -27,7 +27,7 @@ draw_row(const struct model *m, struct rows rows, struct random *random, double 
 static void
 self_organise(struct model *m, struct rows rows, struct random *random)
 {
-	const size_t steps = MAX(MIN(300 * m->n, 150000), 4000);
+	const size_t steps = MAX(MIN(MIN(300 * m->n, 100 * rows.count), 150000), 4000);
 	struct neurons *net = neurons_new(m);
 	double *x = NEW(double, m->d), first_sigma = 0;
 
@@ -39,7 +39,7 @@ self_organise(struct model *m, struct rows rows, struct random *random)
 
 		draw_row(m, rows, random, x);
 		const size_t b = kernels()->compete(net, x, 0);
-		kernels()->attract(net, x, b, 0.3 * (1 - done) + 0.01, INFINITY, sigma);
+		kernels()->attract(net, x, b, 0.3 * (1 - done) + 0.01, 4 * sigma, sigma);
 		if (t % 1024 == 0)
 			progress("ordering the map: %.0f%%", 100 * done);
 	}
@@ -119,17 +119,18 @@ map_mend(struct model *m, struct search *s)
 {
 	const struct grid grid = m->grid;
 	const size_t n = m->n;
+	/* That no state would split proves little if each has few rows. */
+	const bool thin = s->pass.store->rows < 100 * n;
 
 	s->moved = false;
-	if (s->doubt > 3 * DISTINCT)
+	s->most_doubt = thin ? DISTINCT / 100 : DISTINCT;
+	if (s->doubt > (thin ? DISTINCT / 3 : 3 * DISTINCT))
 		return m;
 	s->most = n;
 	s->counted = true;
 
 	struct model *mended = search_from(s, model_select(m, NULL, n));
-	/* That no state would split proves little if each has few rows. */
-	s->moved &= mended->n == n && !s->overruled &&
-	            s->doubt < (s->pass.store->rows < 100 * n ? DISTINCT / 100 : DISTINCT);
+	s->moved &= mended->n == n && !s->overruled && s->doubt < s->most_doubt;
 	if (!s->moved) {
 		model_free(mended);
 		return m;

@@ -171,6 +171,8 @@ search_from(struct search *s, struct model *m)
 			s->overruled = false;
 			break;
 		}
+		if (s->most_doubt > 0 && best.doubt > s->most_doubt)
+			break;
 		if (better)
 			continue;
 		if (grown <= s->most || (s->restless && retries <= 0))

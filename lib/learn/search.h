@@ -7,10 +7,11 @@
 struct search {
 	struct pass pass; /* over a sample */
 	struct random random;
-	size_t most;     /* states */
-	bool counted;    /* the user gave that number, so no state is given up for its price */
-	bool fill;       /* and all of them are wanted now */
-	bool first_look; /* also look for twins that hide each other */
+	size_t most;       /* states */
+	bool counted;      /* the user gave that number, so no state is given up for its price */
+	bool fill;         /* and all of them are wanted now */
+	bool first_look;   /* also look for twins that hide each other */
+	double most_doubt; /* if not 0, give up on states that stay more blurred than this */
 
 	/* What the last search met. */
 	double score, doubt;
