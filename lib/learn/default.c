@@ -32,6 +32,7 @@ struct learner {
 	const struct store *store;
 	struct store *sample, first; /* and the part of it being searched */
 	struct model *blank;         /* one state, as wide as the data */
+	struct model *runner_up;
 	struct search search;
 	struct fit fit; /* over all the rows */
 };
@@ -84,6 +85,7 @@ on_first(struct learner *l, size_t rows)
 	s->pass.store = &l->first;
 	s->counted = l->training->states;
 	s->fill = s->counted && all;
+	s->runner_up = all && l->sample->rows < l->store->rows ? &l->runner_up : NULL;
 	s->most = most_states(l->training, l->store->rows);
 	s->most = all ? s->most : MIN(s->most, rows / 32);
 	return s;
@@ -177,6 +179,28 @@ look_at_all(struct learner *l, struct model *m)
 	}
 }
 
+/* Settles the model on all the rows, which also decide between it and a close rival. */
+static struct model *
+finish(struct learner *l, struct model *m)
+{
+	const struct pass pass = {.store = l->store, .profile = l->search.pass.profile};
+	const double tolerance = l->store->rows > SAMPLE ? 0.01 : 0.0005;
+	const size_t passes = passes_worth(m, l->store);
+	struct model *rival = l->runner_up;
+	const bool contested = rival && rival->n == m->n;
+
+	if (l->fit.doubt > CERTAIN || contested)
+		l->fit = settle(m, pass, tolerance, passes);
+	if (!contested)
+		return m;
+	const struct fit fit = settle(rival, pass, tolerance, passes);
+	if (fit.log_likelihood <= l->fit.log_likelihood)
+		return m;
+	l->fit = fit;
+	l->runner_up = m;
+	return rival;
+}
+
 static void
 report(const struct learner *l, const struct model *m)
 {
@@ -218,13 +242,11 @@ learn_default(const struct training *t, const struct input *in, struct fit *fit)
 		}
 	}
 	m = look_at_all(&l, m);
-	if (l.fit.doubt > CERTAIN && !m->mapped)
-		l.fit = settle(m, (struct pass){.store = l.store, .profile = l.search.pass.profile},
-		               l.store->rows > SAMPLE ? 0.01 : 0.0005, passes_worth(m, l.store));
 	if (!m->mapped)
-		arrange_anew(m = number_states(m));
+		arrange_anew(m = number_states(finish(&l, m)));
 	report(&l, m);
 	*fit = l.fit;
+	model_free(l.runner_up);
 	model_free(l.blank);
 	store_free(l.sample);
 	free((void *)l.search.pass.profile);

@@ -137,6 +137,17 @@ worthwhile(const struct search *s, const struct model *m)
 	return prices_of(s, m).state / 4 + per_row * (double)s->pass.store->rows;
 }
 
+/* By less than a state's price it is the same model again; by the root of the rows, no rival. */
+static void
+note_runner_up(const struct search *s, const struct model *loser, double margin)
+{
+	if (!s->runner_up || s->restless || margin < prices_of(s, loser).state ||
+	    margin > sqrt((double)s->pass.store->rows))
+		return;
+	model_free(*s->runner_up);
+	*s->runner_up = model_select(loser, NULL, loser->n);
+}
+
 /*
  * Each breath grows a copy of the best model, up to `depth` past the most states allowed, and then
  * shrinks it.  So neurons move from where they are wasted to where they are missed.
@@ -165,6 +176,8 @@ search_from(struct search *s, struct model *m)
 
 		const double gain = s->fill && after > before ? INFINITY : trial.score - best.score;
 		const bool better = gain > worthwhile(s, trial.model);
+		note_runner_up(s, gain > 0 ? best.model : trial.model,
+		               after == before ? fabs(gain) : INFINITY);
 		replace_if(gain > 0, &best, trial);
 		s->moved |= better;
 		if (spent && grown == after) { /* nothing was left to split, and nothing merged */

@@ -13,6 +13,9 @@ struct search {
 	bool first_look;   /* also look for twins that hide each other */
 	double most_doubt; /* if not 0, give up on states that stay more blurred than this */
 
+	/* If not NULL, receives any model that loses by so little that other rows might differ. */
+	struct model **runner_up;
+
 	/* What the last search met. */
 	double score, doubt;
 	bool moved;     /* it found a better model */
