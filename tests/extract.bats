@@ -194,3 +194,8 @@ shuffled() {
 		[[ $output == *'No space left'* ]]
 	done
 }
+
+@test "a wide A rounded to few decimals still reads back" {
+	awk 'BEGIN { for (i = 0; i < 300 * 300; i++) printf "%g%s", 1 / 300, (i + 1) % 300 ? " " : "\n" }' >chain
+	[ "$(thsom-extract -p A -d 2 chain | mcgen -n 5 | wc -l)" = 5 ]
+}

@@ -255,8 +255,14 @@ random_chain() {
 @test "too little data is refused, naming the cause" {
 	refuses 1 'only one row' thsom-train <(echo 3 4)
 	refuses 1 'no rows' thsom-train /dev/null
+	refuses 1 'a header, but no rows' thsom-train <<<'date,wind'
 	refuses 1 '--join' thsom-train <(lines_of '1 / / 2 / / 3')
 	refuses 1 'longer than the lag' thsom-train --lag 5 <(seq 4)
+}
+
+@test "empty rows at the end of a spreadsheet change nothing" {
+	mcgen -n 300 "$CHAINS/noisy.mc" | matfmt --to csv >clean
+	{ cat clean && printf ',\n,\n,\n'; } | thsom-train -q -k 4 | cmp - <(thsom-train -k 4 clean)
 }
 
 @test "the limits are refused" {

@@ -100,6 +100,17 @@ watch_values(double *first, double *step, struct rows rows)
 		}
 }
 
+/* How many rows there are up to the last that has a value. */
+static size_t
+rows_filled(struct rows rows)
+{
+	size_t end = rows.count * rows.d;
+
+	while (end && isnan(rows.x[end - 1]))
+		end--;
+	return end ? (end - 1) / rows.d + 1 : 0;
+}
+
 /* Takes column j out of use, and adds it to a list of those left out. */
 static void
 leave_out(struct input *in, size_t j, const char *why, char list[LIST])
@@ -148,6 +159,7 @@ input_load(struct reader *reader, struct batch batch, const struct reading *how,
 			fail("%s: %zu columns are more than the limit of %d; choose some with -c",
 			     reader_file(reader), d, MAX_COLUMNS);
 		double *first = NEW(double, d);
+		size_t filled = 0;
 
 		in = (struct input){store_new(d, lag, MEMORY(d)),
 		                    columns_copy(reader_columns(reader)), NEW(double, d)};
@@ -157,8 +169,12 @@ input_load(struct reader *reader, struct batch batch, const struct reading *how,
 			census_add(&census, batch.rows);
 			watch_clock(&clock, batch.rows);
 			watch_values(first, in.step, batch.rows);
+			if (rows_filled(batch.rows))
+				filled = in.store->rows + rows_filled(batch.rows);
 			store_add(in.store, batch.rows);
 		} while (reader_next(reader, &batch));
+		/* Spreadsheets leave empty rows at the end, and those say nothing. */
+		in.store->rows = MAX(filled, 1);
 		if (!how->like)
 			choose_columns(&in, first, is_clock(&clock), how->list, left_out);
 		free(first);

@@ -149,6 +149,10 @@ choose_freely(struct choice *choice, const struct layout *layout, struct window 
 		const size_t count = take(columns, content, 1 << NUMBERS | 1 << TEXT);
 
 		choice->symbols |= how->symbols && count == 1;
+		if (count > 1 && how->symbols &&
+		    !window_has(input, window_after(input, layout->first)))
+			WINDOW_SAY(fail, input, layout->first, "%s",
+			           "a header, but no rows of data");
 		if (!count || (count > 1 && how->symbols == SYMBOLS_IF_WORDS))
 			WINDOW_SAY(fail, input, layout->first, "no column of numbers%s",
 			           count ? "; to read one as symbols, choose it with -c" : "");
