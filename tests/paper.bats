@@ -83,3 +83,18 @@ paper() {
 	refuses 1 'for --rule paper' thsom-train --from "$STEPS/start.txt" "$STEPS/input.txt"
 	refuses 2 'FIRST:LAST' paper --alpha 1:x
 }
+
+@test "neighbourhoods are symmetric on grids that are not square" {
+	for grid in 2x3 3x2 1x6 '2x3 --hex' '3x2 --hex' '1x6 --hex'; do
+		for winner in 1 2 3 4 5 6; do
+			# Only the winner lies at the input, and the others move from 0 by their eta.
+			{ echo '# W' && seq 6 | awk -v b=$winner '{ print NR == b }' && echo '# M'; } >start
+			seq 36 | sed 's/.*/0/' | xargs -n 6 >>start
+			# shellcheck disable=SC2086 # a shape and an option
+			lines_of '1 / 1' | thsom-train -q --rule paper -g $grid --from start --raw --alpha 1 \
+				--sigma 1 --radius 2 --snapshots 1 | thsom-extract -p W | xargs
+		done >eta
+		matfmt -t eta | matfmt --diff eta --tol 1e-9
+		awk 'NR == 1 { exit !($2 > 0.6 && $2 < 0.61) }' eta
+	done
+}

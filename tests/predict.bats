@@ -184,3 +184,28 @@ cycle() {
 		THSOM_KERNELS=baseline thsom-predict -j 7 "$@" data | cmp - answers
 	done
 }
+
+@test "a chain from a model with a noiseless state scores as the model does" {
+	mcgen -n 2000 "$CHAINS/paper.mc" | awk '{ printf "%.2f %s\n", $1 < 0.5 ? 0 : $1, $2 }' >data
+	thsom-train -k 4 data >model
+	thsom-extract model | thsom-extract >chain
+	thsom-predict --score chain data | matfmt --diff <(thsom-predict --score model data) --tol 1
+}
+
+@test "the first symbol that training never saw gets a notice" {
+	lines_of 'a / b / a / b' | thsom-train >model
+	run -0 --separate-stderr thsom-predict model <(lines_of 'a / c / d')
+	# shellcheck disable=SC2154 # run sets it
+	[[ ${#stderr_lines[@]} == 1 && ${stderr_lines[0]} == *':2: a symbol that training never saw'* ]]
+}
+
+@test "with a lag, every row that has none to follow starts from I" {
+	printf '# S\n0 10\n# A\n1 0\n0 1\n# I\n1 0\n# lag\n2\n' >chain
+	lines_of 'NA / NA / NA' | thsom-predict -p probs chain | near 1e-6 '1 0 / 1 0 / 1 0'
+}
+
+@test "--classify reads a file that only one of the models knows the layout of" {
+	mcgen -n 500 "$CHAINS/paper.mc" | awk '{ print NR, $0 }' >data
+	thsom-train -q data >model
+	[[ $(thsom-predict --classify "$CHAINS/noisy.mc" model <data) == 'model '* ]]
+}

@@ -211,6 +211,40 @@ random_chain() {
 	[ "$(thsom-train -c 1,2 -k 1 data | thsom-extract -p S | wc -w)" -eq 2 ]
 }
 
+@test "other clocks, and rows that run backwards, get a notice" {
+	mcgen -n 200 "$CHAINS/levels.mc" >data
+	awk '{ print NR, $1, 10 * NR }' data | thsom-train 2>&1 >model | grep 'column 3 never falls'
+	awk '{ print 2000 - NR, $1 }' data | thsom-train 2>&1 >model | grep 'column 1 never rises'
+	awk '{ print 2000 - NR "-01-31," $1 }' data | thsom-train 2>&1 >model | grep 'dates run backwards'
+	[ -z "$(awk '{ print $1, $1 }' data | thsom-train -k 3 2>&1 >model)" ]
+}
+
+@test "beside a clock, one column of words is the thing to learn" {
+	seq 200 | awk '{ print 1700000000 + $1 "," ($1 % 3 ? "dry" : "wet") }' >data
+	thsom-train -q data >model
+	[ "$(thsom-extract -p names model | xargs)" = 'dry wet' ]
+	[ "$(thsom-predict -p code model data | head -n 3 | xargs)" = 'dry dry wet' ]
+}
+
+@test "a wild row is taken as missing in noiseless data, by the paper's rule, and in continuing" {
+	seq 2000 | awk '{ print NR == 777 ? -1e30 : $1 % 2 }' | thsom-train -q | thsom-extract -p S | near 0 '0 / 1'
+	mcgen -n 2000 "$CHAINS/paper.mc" >data
+	for rule in default paper; do
+		sed '777s/.*/-1e30 9999/' data | thsom-train --rule $rule >model 2>notices
+		grep '1 row was far from every state' notices
+		awk 'NR <= 50 { print NR % 10 ? $0 : "9999 9999" }' data | thsom-train -q --from model |
+			thsom-extract --align "$CHAINS/paper.mc" -p S | near 0.02 '0 0 / 0 1 / 1 1 / 1 0'
+	done
+}
+
+@test "a map faces the same way whatever the seed" {
+	mcgen -n 2000 "$CHAINS/paper.mc" >data
+	for seed in 1 2 3 4 5; do
+		thsom-train -g 2x2 -s $seed data | thsom-extract -p S | near 0.01 '0 0 / 0 1 / 1 0 / 1 1'
+		seq 300 | awk '{ print $1 % 3 }' | thsom-train -g 3 -s $seed | thsom-extract -p S | near 0 '0 / 1 / 2'
+	done
+}
+
 @test "a map is ordered, and fits a square of points" {
 	local grid
 
@@ -281,11 +315,11 @@ random_chain() {
 }
 
 @test "rows beyond memory go to a temporary file, which must be possible" {
-	mcgen -n 500000 -d 3 "$CHAINS/cloud16.mc" >data
+	mcgen -n 600000 -d 3 "$CHAINS/cloud16.mc" >data
 	mkdir scratch
 	TMPDIR=scratch thsom-train data | recovers 0.02 "$CHAINS/cloud16.mc"
 	rmdir scratch
-	TMPDIR=scratch refuses 1 'temporary file in scratch' thsom-train data
+	TMPDIR=scratch refuses 1 'temporary file in scratch (see TMPDIR): No such file' thsom-train data
 }
 
 @test "no input puts a NaN in a model" {

@@ -8,7 +8,7 @@
 #include "base/memory.h"
 #include "base/message.h"
 
-enum { HUGE_PAGE = 2 << 20 };
+enum { AT_FIRST = 1 << 20, HUGE_PAGE = 2 << 20 };
 
 static const char *
 folder(void)
@@ -25,7 +25,8 @@ temporary_file(void)
 
 	if (asprintf(&path, "%s/thsom.XXXXXX", folder()) < 0)
 		fail("out of memory");
-	FILE *file = fdopen(mkstemp(path), "w+");
+	const int descriptor = mkstemp(path);
+	FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "w+");
 	if (!file || unlink(path))
 		fail("cannot make a temporary file in %s (see TMPDIR):", folder());
 	free(path);
@@ -37,8 +38,10 @@ spool_add(struct spool *spool, const void *bytes, size_t size)
 {
 	const size_t fits = MIN(size, spool->room - MIN(spool->size, spool->room));
 
-	if (!spool->memory) {
-		spool->memory = reallocate(NULL, spool->room, 1);
+	if (!spool->memory)
+		spool->memory = reallocate(NULL, MIN(spool->room, AT_FIRST), 1);
+	if (spool->size <= AT_FIRST && spool->size + fits > AT_FIRST) {
+		RESIZE(spool->memory, spool->room);
 		/* Small pages cost more to fault in than their numbers do to parse. */
 		const size_t small = HUGE_PAGE - (uintptr_t)spool->memory % HUGE_PAGE;
 		if (spool->room > small)

@@ -134,6 +134,15 @@ search_afresh(struct learner *l)
 	return stalled ? search_from_above(l, m) : m;
 }
 
+static bool
+has_wild_state(const struct model *m)
+{
+	for (size_t i = 0; i < m->n * m->d; i++)
+		if (m->visits[i / m->d] < FEWEST_ROWS && is_wild(m, i % m->d, m->W[i]))
+			return true;
+	return false;
+}
+
 /* Takes the best model so far, or NULL, and returns the best for the sample as it is now. */
 static struct model *
 find_states(struct learner *l, struct model *m)
@@ -143,6 +152,10 @@ find_states(struct learner *l, struct model *m)
 	    given ? given : MAX(most_states(l->training, l->store->rows), MIN((rows + 1) / 2, 16));
 	struct model *codes = codebook_exact(l->blank, on_first(l, SIZE_MAX)->pass, most);
 
+	if (codes && !given && has_wild_state(codes)) {
+		model_free(codes);
+		codes = NULL;
+	}
 	if (!codes || (!given && codes->n > FEW_CODES)) {
 		m = m ? search_from(on_first(l, SIZE_MAX), m) : search_afresh(l);
 		if (!codes || evidence_for(m, relearn(m, l->search.pass)) >
@@ -242,7 +255,9 @@ learn_default(const struct training *t, const struct input *in, struct fit *fit)
 		}
 	}
 	m = look_at_all(&l, m);
-	if (!m->mapped)
+	if (m->mapped)
+		m = orient_map(m);
+	else
 		arrange_anew(m = number_states(finish(&l, m)));
 	report(&l, m);
 	*fit = l.fit;

@@ -7,15 +7,15 @@
 #include "base/memory.h"
 #include "base/message.h"
 
-enum { MANY_TICKS = 9, LIST = 512 };
+enum { LIST = 512 };
 
 /* The bytes of rows to hold in memory.  Wide rows take more in the sample and in each thread. */
 #define MEMORY(d) ((size_t)((d) <= 32 ? 32 : 8) << 20)
 
-/* Watches the first column for being a clock or counter. */
+/* Watches a column for being a clock or counter. */
 struct clock {
-	bool fell, paused;
-	size_t ticks, run, longest_run; /* rises: in all, in this sequence, and in any */
+	bool fell, rose, paused;
+	size_t ticks, run, longest_run; /* moves: in all, in this sequence, and in any */
 	double last;
 };
 
@@ -62,19 +62,21 @@ census_report(const struct census *c, const struct reader *reader, const char *a
 }
 
 static void
-watch_clock(struct clock *c, struct rows rows)
+watch_clock(struct clock *c, struct rows rows, size_t j)
 {
-	for (size_t t = 0; t < rows.count && !c->fell; t++) {
-		const double now = rows.x[t * rows.d];
+	for (size_t t = 0; t < rows.count && !(c->fell && c->rose); t++) {
+		const double now = rows.x[t * rows.d + j];
 
 		if (rows.mark[t] & ROW_OPENS) {
 			c->last = NAN;
 			c->run = 0;
 		}
-		c->fell = now < c->last;
+		const bool moves = now < c->last || now > c->last;
+		c->fell |= now < c->last;
+		c->rose |= now > c->last;
 		c->paused |= now == c->last;
-		c->ticks += now > c->last;
-		c->run += now > c->last;
+		c->ticks += moves;
+		c->run += moves;
 		c->longest_run = MAX(c->longest_run, c->run);
 		c->last = isnan(now) ? c->last : now;
 	}
@@ -82,9 +84,9 @@ watch_clock(struct clock *c, struct rows rows)
 
 /* Short sequences need not show many values each, if the column moves at every row. */
 static bool
-is_clock(const struct clock *c)
+goes_one_way(const struct clock *c)
 {
-	return !c->fell && (c->paused ? c->longest_run : c->ticks) >= MANY_TICKS;
+	return c->fell != c->rose && (c->paused ? c->longest_run : c->ticks) >= MANY_TICKS;
 }
 
 /* Notes each column's first value and first change, and looks no further at one that has both. */
@@ -131,7 +133,8 @@ leave_out(struct input *in, size_t j, const char *why, char list[LIST])
 }
 
 static void
-choose_columns(struct input *in, const double *first, bool clock, bool chosen, char list[LIST])
+choose_columns(struct input *in, const double *first, const struct clock *clocks, bool chosen,
+               char list[LIST])
 {
 	for (size_t j = 0; j < in->store->d;) {
 		if (!isnan(first[in->store->keep[j]]))
@@ -141,8 +144,20 @@ choose_columns(struct input *in, const double *first, bool clock, bool chosen, c
 		else
 			leave_out(in, j, "empty", list);
 	}
-	if (clock && !chosen && in->store->d > 1)
+	if (chosen || in->store->d == 1)
+		return;
+	if (goes_one_way(&clocks[in->store->keep[0]]) && clocks[in->store->keep[0]].rose)
 		leave_out(in, 0, "a clock or counter", list);
+	for (size_t j = 0; j < in->store->d; j++) {
+		const struct clock *c = &clocks[in->store->keep[j]];
+
+		if (!goes_one_way(c))
+			continue;
+		notice("column %zu never %s; if it is a clock, %sleave it out with -c",
+		       in->columns.field[j] + 1, c->rose ? "falls" : "rises",
+		       c->rose ? "" : "reverse the rows, or ");
+		return;
+	}
 }
 
 struct input
@@ -151,7 +166,7 @@ input_load(struct reader *reader, struct batch batch, const struct reading *how,
 	const size_t d = batch.rows.d;
 	struct input in = {0};
 	struct census census = {0};
-	struct clock clock = {0};
+
 	char left_out[LIST] = "";
 
 	if (batch.rows.count) {
@@ -159,6 +174,7 @@ input_load(struct reader *reader, struct batch batch, const struct reading *how,
 			fail("%s: %zu columns are more than the limit of %d; choose some with -c",
 			     reader_file(reader), d, MAX_COLUMNS);
 		double *first = NEW(double, d);
+		struct clock *clocks = NEW(struct clock, d);
 		size_t filled = 0;
 
 		in = (struct input){store_new(d, lag, MEMORY(d)),
@@ -167,7 +183,8 @@ input_load(struct reader *reader, struct batch batch, const struct reading *how,
 			first[j] = NAN;
 		do {
 			census_add(&census, batch.rows);
-			watch_clock(&clock, batch.rows);
+			for (size_t j = 0; j < d; j++)
+				watch_clock(&clocks[j], batch.rows, j);
 			watch_values(first, in.step, batch.rows);
 			if (rows_filled(batch.rows))
 				filled = in.store->rows + rows_filled(batch.rows);
@@ -176,8 +193,8 @@ input_load(struct reader *reader, struct batch batch, const struct reading *how,
 		/* Spreadsheets leave empty rows at the end, and those say nothing. */
 		in.store->rows = MAX(filled, 1);
 		if (!how->like)
-			choose_columns(&in, first, is_clock(&clock), how->list, left_out);
-		free(first);
+			choose_columns(&in, first, clocks, how->list, left_out);
+		FREE(first, clocks);
 	}
 	census_report(&census, reader, left_out, lag, how->like);
 	return in;

@@ -10,7 +10,7 @@ struct model *
 learn_more(const struct model *base, const struct store *store, struct fit *fit)
 {
 	/* A chain may give no noise, which would make every row a stray. */
-	struct pass pass = {store, .no_strays = base->rule == RULE_NONE};
+	struct pass pass = {store, .lenient = base->rule == RULE_NONE};
 	struct model *m = model_select(base, NULL, base->n);
 
 	fit->log_likelihood = -INFINITY;
@@ -23,10 +23,10 @@ learn_more(const struct model *base, const struct store *store, struct fit *fit)
 		model_derive_chain(m);
 
 		/* More than a few strays are no accident: the states have moved. */
-		const bool moved = !pass.no_strays && fit->strays > 2 + fit->rows / 100;
+		const bool moved = !pass.lenient && fit->strays > 2 + fit->rows / 100;
 		if (!moved && fit->log_likelihood - before < 0.01 + 1e-6 * fit->rows)
 			break;
-		pass.no_strays |= moved;
+		pass.lenient |= moved;
 	}
 	return m;
 }

@@ -1,6 +1,7 @@
 #include "learn/numbering.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/array.h"
 #include "base/memory.h"
@@ -50,4 +51,68 @@ number_states(struct model *m)
 	model_free(m);
 	free(states);
 	return numbered;
+}
+
+/* The column that changes most along an axis, or an earlier one that nearly does.  And which way.
+ */
+static size_t
+leading_column(const struct model *m, size_t axis, bool *falls)
+{
+	double *slope = NEW(double, m->d), place[MAX_AXES], steepest = 0;
+	size_t lead = 0;
+
+	for (size_t i = 0; i < m->n; i++) {
+		grid_place(&m->grid, i, place);
+		for (size_t j = 0; j < m->d; j++)
+			slope[j] += (2 * place[axis] + 1 - (double)m->grid.size[axis]) *
+			            (m->W[i * m->d + j] - m->origin[j]) / m->scale[j];
+	}
+	for (size_t j = 0; j < m->d; j++)
+		steepest = fmax(steepest, fabs(slope[j]));
+	while (fabs(slope[lead]) < 0.8 * steepest)
+		lead++;
+	*falls = slope[lead] < 0;
+	free(slope);
+	return lead;
+}
+
+struct model *
+orient_map(struct model *m)
+{
+	const struct grid *grid = &m->grid;
+	size_t lead[MAX_AXES], source[MAX_AXES];
+	bool falls[MAX_AXES];
+
+	if (grid->hex) /* its mirror image is another grid */
+		return m;
+	for (size_t a = 0; a < grid->axes; a++)
+		lead[source[a] = a] = leading_column(m, a, &falls[a]);
+	for (size_t a = 0; a < grid->axes; a++)
+		for (size_t b = a + 1; b < grid->axes; b++)
+			if (grid->size[a] == grid->size[b] && lead[source[b]] < lead[source[a]]) {
+				const size_t held = source[a];
+
+				source[a] = source[b];
+				source[b] = held;
+			}
+
+	size_t *from = NEW(size_t, m->n);
+	for (size_t i = 0; i < m->n; i++) {
+		double place[MAX_AXES];
+		size_t cell = 0;
+
+		grid_place(grid, i, place);
+		for (size_t a = 0; a < grid->axes; a++) {
+			const size_t along = (size_t)place[source[a]];
+
+			cell = cell * grid->size[a] +
+			       (falls[source[a]] ? grid->size[a] - 1 - along : along);
+		}
+		from[cell] = i;
+	}
+	struct model *turned = model_select(m, from, m->n);
+	memcpy(turned->cell, m->cell, m->n * sizeof *m->cell);
+	model_free(m);
+	free(from);
+	return turned;
 }

@@ -5,3 +5,7 @@
 
 /* Takes the model, and returns it renumbered. */
 struct model *number_states(struct model *model);
+
+/* Takes a map and returns it mirrored and turned so that its axes rise with the columns, in order.
+ */
+struct model *orient_map(struct model *model);

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "base/message.h"
+#include "learn/sample.h"
 #include "learn/train.h"
 #include "model/file.h"
 #include "model/neurons.h"
@@ -15,11 +16,12 @@ struct run {
 	struct model *model;
 	struct neurons *net;
 	size_t step, steps;
-	double halfway;   /* the step at which the default radius falls to 0 */
-	bool narrows;     /* the radius is 0 at some time */
-	size_t previous;  /* winner */
-	double *x, *wins; /* the scaled row; all wins, where `visits` has those that count */
-	size_t snapshots; /* written */
+	double halfway;       /* the step at which the default radius falls to 0 */
+	bool narrows;         /* the radius is 0 at some time */
+	size_t previous;      /* winner */
+	double *x, *wins;     /* the scaled row; all wins, where `visits` has those that count */
+	size_t snapshots;     /* written */
+	double reach, strays; /* a scaled value beyond that is taken as missing; such rows */
 };
 
 static double
@@ -101,6 +103,20 @@ snapshot_if_due(struct run *r)
 	r->snapshots++;
 }
 
+/* Makes the values beyond reach missing, and says whether there were any. */
+static bool
+tame(double *x, size_t d, double reach)
+{
+	bool wild = false;
+
+	for (size_t j = 0; j < d; j++)
+		if (fabs(x[j]) > reach) {
+			x[j] = NAN;
+			wild = true;
+		}
+	return wild;
+}
+
 static void
 run_rows(struct run *r, struct rows rows)
 {
@@ -108,11 +124,13 @@ run_rows(struct run *r, struct rows rows)
 		if (rows.mark[t] & ROW_BREAK)
 			neurons_rest(r->net);
 		neurons_input(r->model, rows.x + t * rows.d, r->x);
+		const bool stray = tame(r->x, rows.d, r->reach);
 		const size_t b = kernels()->compete(r->net, r->x, r->model->context);
 
 		if (!(rows.mark[t] & ROW_MARGIN)) {
+			r->strays += stray && r->step < r->steps / r->p.passes;
 			learn_row(r, b, rows.mark[t]);
-			if (r->p.snapshots)
+			if (r->p.snapshots && !stray)
 				remember(r->model, rows.x + t * rows.d);
 			snapshot_if_due(r);
 		}
@@ -121,13 +139,17 @@ run_rows(struct run *r, struct rows rows)
 	progress("learning: %.0f%%", 100 * (double)r->step / (double)r->steps);
 }
 
-/* Chooses the units in which the rows span [0, 1]. */
+/* Chooses the units in which the rows span [0, 1], wild values aside. */
 static void
-measure_range(struct model *m, const struct store *store, bool raw)
+measure_range(struct model *m, const struct input *in, bool raw)
 {
+	const struct store *store = in->store;
+	struct store *sample = sample_new(store, CHUNK, 0);
 	double *low = NEW(double, m->d), *high = NEW(double, m->d);
 	struct tray tray = {0};
 
+	free(profile_new(sample_rows(sample), in->step, m));
+	store_free(sample);
 	for (size_t j = 0; j < m->d; j++)
 		high[j] = -(low[j] = INFINITY);
 	for (size_t first = 0; first < store->rows; first += CHUNK) {
@@ -136,6 +158,9 @@ measure_range(struct model *m, const struct store *store, bool raw)
 
 		for (const double *x = rows.x; x < rows.x + rows.count * m->d; x += m->d)
 			for (size_t j = 0; j < m->d; j++) {
+				if (!(x[j] < low[j] || x[j] > high[j]) ||
+				    (!raw && is_wild(m, j, x[j])))
+					continue;
 				low[j] = MIN(x[j], low[j]);
 				high[j] = MAX(x[j], high[j]);
 			}
@@ -172,13 +197,24 @@ starting_model(const struct training *t, const struct input *in)
 	m->lag = in->store->lag;
 	m->context = 1;
 	m->columns = columns_copy(&in->columns);
-	measure_range(m, in->store, t->paper.raw);
+	measure_range(m, in, t->paper.raw);
 	for (size_t i = 0; i < m->n * d; i++)
 		m->W[i] = base ? base->W[i]
 		               : m->origin[i % d] + m->scale[i % d] * random_uniform(&random);
 	for (size_t i = 0; i < m->n * m->n; i++)
 		m->M[i] = base ? base->M[i] : random_uniform(&random);
 	return m;
+}
+
+/* Twenty times the span of the scaled rows, or of the weights if they have gone beyond it. */
+static double
+reach_of(const struct model *m)
+{
+	double farthest = 1;
+
+	for (size_t i = 0; i < m->n * m->d; i++)
+		farthest = fmax(farthest, fabs(m->W[i] - m->origin[i % m->d]) / m->scale[i % m->d]);
+	return 20 * farthest;
 }
 
 /* By default the rates fall from 1 to 0 over all the rows that the model will have seen. */
@@ -202,7 +238,7 @@ plan(struct run *r, size_t rows)
 }
 
 struct model *
-learn_paper(const struct training *t, const struct input *in)
+learn_paper(const struct training *t, const struct input *in, struct fit *fit)
 {
 	const struct store *store = in->store;
 	const bool continuing = t->base && !t->bare && t->base->rule == RULE_PAPER;
@@ -211,7 +247,9 @@ learn_paper(const struct training *t, const struct input *in)
 	struct run r = {.p = t->paper,
 	                .model = m,
 	                .net = neurons_new(m),
-	                .x = NEW(double, m->d), .wins = COPY(m->visits, m->n)};
+	                .x = NEW(double, m->d),
+	                         .wins = COPY(m->visits, m->n),
+	                                      .reach = t->paper.raw ? INFINITY : reach_of(m)};
 	const size_t margin = store->lag > 1 ? WARM_UP * store->lag : 0,
 	             chunk = MAX(CHUNK, 8 * margin);
 	struct tray tray = {0};
@@ -224,6 +262,7 @@ learn_paper(const struct training *t, const struct input *in)
 		for (size_t first = 0; first < store->rows; first += chunk)
 			run_rows(&r, store_read(store, first, MIN(first + chunk, store->rows),
 			                        margin, &tray));
+	fit->strays = r.strays;
 	neurons_store(r.net, m);
 	neurons_free(r.net);
 	tray_free(&tray);

@@ -15,6 +15,7 @@ enum {
 	MARGIN = 96,       /* rows of context on each side of a chunk */
 	MOST_TALLIES = 32, /* and so the most threads that a pass can use */
 	MISFIT_STRETCH = 128,
+	LENIENCE = 10,
 };
 
 /* Where a chunk is explained worst, and how badly. */
@@ -45,6 +46,22 @@ stray_density(const struct model *m)
 	return density;
 }
 
+/* What the widest state makes of a row that is LENIENCE scales off in every column. */
+static double
+lenient_density(const struct model *m, const struct net *net)
+{
+	double density = -1e290;
+
+	for (size_t i = 0; i < m->n; i++) {
+		double own = OF_STATE(net->peak, 1, i, 0);
+
+		for (size_t j = 0; j < m->d; j++)
+			own -= pow(LENIENCE * m->scale[j] / net_deviation(net, i, j), 2) / 2;
+		density = fmax(density, own);
+	}
+	return fmin(density, stray_density(m));
+}
+
 static struct net *
 training_net(const struct model *m, const struct pass *pass)
 {
@@ -65,8 +82,7 @@ training_net(const struct model *m, const struct pass *pass)
 	for (size_t i = 0; pass->profile && i < m->n; i++)
 		if (m->visits[i] == 0) /* an idle neuron of a map stays so */
 			OF_STATE(net->peak, 1, i, 0) = -INFINITY;
-	if (!pass->no_strays)
-		net->background = stray_density(m);
+	net->background = pass->lenient ? lenient_density(m, net) : stray_density(m);
 	return net;
 }
 

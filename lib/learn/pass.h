@@ -8,7 +8,7 @@
 struct pass {
 	const struct store *store;
 	const struct profile *profile; /* or NULL */
-	bool no_strays;                /* however far a row lies, it goes to the nearest state */
+	bool lenient; /* a stray must be far by the data's scale, not just the states' */
 
 	bool smooth; /* leaves A drawn towards the prior, as the search wants it */
 

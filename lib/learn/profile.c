@@ -10,6 +10,7 @@
 
 enum { HEAPS = 50 }; /* a heap is a value that has at least one in so many of the rows */
 
+#define WILD 200                /* deviations */
 #define FUZZ 4e-16              /* of a value: a difference that only arithmetic made */
 #define FLAT 0.3989422804014327 /* the deviation whose peak density is 1 */
 
@@ -152,4 +153,10 @@ profile_credit(const struct profile *profile, size_t j, double mean, double devi
 		if (fabs(c->heap[h].value - mean) <= deviation)
 			width = MAX(width, c->heap[h].width);
 	return MAX(deviation, FLAT * width);
+}
+
+bool
+is_wild(const struct model *m, size_t j, double value)
+{
+	return fabs(value - m->origin[j]) > WILD * m->scale[j];
 }

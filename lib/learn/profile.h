@@ -18,3 +18,6 @@ struct profile *profile_new(struct rows sample, const double *step, struct model
  * rows count as spread over the interval that the value stands for.
  */
 double profile_credit(const struct profile *profile, size_t j, double mean, double deviation);
+
+/* Whether a value of column j is far beyond the others, by the origin and scale that were set. */
+bool is_wild(const struct model *model, size_t j, double value);

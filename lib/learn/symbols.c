@@ -118,7 +118,8 @@ sorted_model(const struct counter *c, const struct words *words, const struct re
 	const size_t n = words->count - header;
 
 	if (header) {
-		notice("took \"%s\" for a header, as it never comes again", words->word[0]);
+		notice("took \"%s\" for a header, as it never comes again in a file",
+		       words->word[0]);
 		columns.name = words->word;
 		for (size_t i = 1; i < words->count; i++)
 			seen->starts[i] += seen->counts[i];

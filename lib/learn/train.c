@@ -65,7 +65,7 @@ learn_numbers(const struct training *t, const struct input *in, struct fit *fit)
 		fail("the starting weights have %zu column%s, but the data have %zu", t->base->d,
 		     plural((double)t->base->d), in->store->d);
 	if (t->rule == RULE_PAPER)
-		return learn_paper(t, in);
+		return learn_paper(t, in, fit);
 	return t->base ? learn_more(t->base, in->store, fit) : learn_default(t, in, fit);
 }
 
@@ -149,7 +149,7 @@ part_of(const struct training *t, char *const *path, size_t count)
 		m = model_select(base, NULL, base->n);
 		tell_of_strays(
 		    relearn(m, (struct pass){in.store ? in.store : &(struct store){.lag = 1},
-		                             .no_strays = base->rule == RULE_NONE}));
+		                             .lenient = base->rule == RULE_NONE}));
 		input_free(&in);
 	}
 	source_close(&s);

@@ -40,4 +40,5 @@ struct model *merge_parts(char *const *paths, size_t count);
 struct model *learn_default(const struct training *training, const struct input *input,
                             struct fit *fit);
 struct model *learn_more(const struct model *base, const struct store *store, struct fit *fit);
-struct model *learn_paper(const struct training *training, const struct input *input);
+struct model *learn_paper(const struct training *training, const struct input *input,
+                          struct fit *fit);

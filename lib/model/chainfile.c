@@ -155,6 +155,17 @@ settle_names(struct model *m, const struct block *block)
 	m->names = NULL;
 }
 
+static void
+read_floor(struct model *m, const struct block *note)
+{
+	struct numbers floor = numbers_read(note, 1 / WIDEST, WIDEST);
+
+	numbers_expect(&floor, 1, m->d);
+	memcpy(m->floor, floor.x, m->d * sizeof *m->floor);
+	m->floored = true;
+	numbers_free(&floor);
+}
+
 struct model *
 chain_from(const struct blocks *blocks)
 {
@@ -165,8 +176,9 @@ chain_from(const struct blocks *blocks)
 
 	numbers_limit(&A, MAX(n, A.columns));
 	if (A.columns != n)
-		fail("%s:%zu: A must be square, but has %zu row%s of %zu", block->file, A.line[0],
-		     n, plural((double)n), A.columns);
+		fail("%s:%zu: A must be square, but has %zu row%s of %zu%s", block->file, A.line[0],
+		     n, plural((double)n), A.columns,
+		     block[BLOCK_BARE].rows > 2 * A.columns ? "; is this data, not a model?" : "");
 	if (block[BLOCK_NOISE].heading && block[BLOCK_COVARIANCE].heading)
 		fail("%s:%zu: a chain has noise or covariance, not both", block->file,
 		     block[BLOCK_COVARIANCE].heading);
@@ -189,6 +201,8 @@ chain_from(const struct blocks *blocks)
 	if (m->names)
 		settle_names(m, &block[BLOCK_NAMES]);
 	model_derive(m);
+	if (block[NOTE_FLOOR].heading)
+		read_floor(m, &block[NOTE_FLOOR]);
 	return m;
 }
 
@@ -266,12 +280,27 @@ covariance_digits(const struct model *m, struct digits digits)
 	return valid ? digits : EXACT_DIGITS;
 }
 
+/* Only where it matters, as a chain that lacks it has a floor of its own. */
+static void
+write_floor(const struct model *m)
+{
+	bool matters = false;
+
+	for (size_t i = 0; i < m->n * m->d; i++)
+		matters |= m->noise[i] < m->floor[i % m->d];
+	if (!matters || m->names || (m->rule == RULE_NONE && !m->floored))
+		return;
+	printf("# %s: ", block_names[NOTE_FLOOR]);
+	output_matrix(m->floor, 1, m->d, &DEFAULT_DIGITS, 1);
+}
+
 void
 chain_write(const struct model *m, struct digits digits)
 {
 	struct digits *resolving = model_digits(m, digits);
 
 	column_names_write(m);
+	write_floor(m);
 	block_write(BLOCK_S, m->W, m->n, m->d, resolving, m->d);
 	write_distributions(BLOCK_A, m->A, m->n, m->n, digits);
 	write_distributions(BLOCK_I, m->I, 1, m->n, digits);

@@ -36,6 +36,7 @@ struct model {
 	double *origin;   /* d: training measures distance in (x - origin) / scale */
 	double *scale;    /* d */
 	double *floor;    /* d: the least deviation that a density is given */
+	bool floored;     /* a chain gave that, rather than left it to be worked out */
 
 	/* The map. */
 	struct grid grid;

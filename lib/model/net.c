@@ -103,7 +103,8 @@ lay_out_moves(struct net *net, const struct model *m, double least)
 	floored(row, m->I, m, total(m->visits, n), least);
 	for (size_t i = 0; i < n; i++)
 		OF_STATE(net->opening, 1, i, 0) = row[i];
-	floored(row, m->visits, m, 0, least);
+	if (net->lag == 1) /* else a cut is among the first rows of a sequence, where I holds */
+		floored(row, m->visits, m, 0, least);
 	for (size_t i = 0; i < n; i++)
 		OF_STATE(net->shares, 1, i, 0) = row[i];
 	free(row);

@@ -124,7 +124,7 @@ predict_check(const struct prediction *p)
 	                  .quantisation = ruler_new(m, true),
 	                  .topographic = ruler_new(m, false)};
 
-	for (struct batch batch; reader_next(p->reader, &batch);)
+	for (struct batch batch; prediction_next(p, &batch);)
 		for (size_t t = 0; t < batch.rows.count; t += c.rows.count)
 			take(&c,
 			     rows_from(batch.rows, t, filter_capacity(c.filter) - c.filter->rows));
@@ -133,6 +133,8 @@ predict_check(const struct prediction *p)
 	count_triples(&c);
 
 	const struct markov_test test = markov_test(&c.triples, m->n);
+	if (test.freedom == 0 && m->n > 1)
+		notice("too few kinds of move to test the Markov property");
 	print("rows", c.count, whole);
 	if (c.quantisation.rows > 0) {
 		print("quantisation", c.quantisation.error / c.quantisation.rows, digits);

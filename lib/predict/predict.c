@@ -44,11 +44,31 @@ prediction_load(struct prediction *p, char *const *models, size_t count)
 void
 prediction_open(struct prediction *p, char *const *files, size_t count, struct reading how)
 {
+	/* Of several models, the one that knows most of the file's layout. */
 	how.like = &p->model[0]->columns;
+	for (size_t k = 1; k < p->count; k++)
+		if (p->model[k]->columns.fields > how.like->fields)
+			how.like = &p->model[k]->columns;
+	p->known = p->words.count;
 	how.symbols = p->model[0]->names ? SYMBOLS_ALWAYS : SYMBOLS_NEVER;
 	how.words = &p->words;
 	how.closed = !format_has(&p->format, PRINT_INPUT);
 	p->reader = reader_open(files, count, &how);
+}
+
+bool
+prediction_next(const struct prediction *p, struct batch *batch)
+{
+	static bool told;
+
+	if (!p->reader || !reader_next(p->reader, batch))
+		return false;
+	for (size_t t = 0; p->known && !told && t < batch->rows.count; t++)
+		if ((told = batch->rows.x[t] >= (double)p->known))
+			notice("%s:%zu: a symbol that training never saw; the state of such a row "
+			       "is a guess",
+			       reader_file(p->reader), reader_line(p->reader, t));
+	return true;
 }
 
 void

@@ -9,6 +9,7 @@ struct prediction {
 	struct model **model;
 	char *const *path;
 	struct words words; /* the symbols of them all */
+	size_t known;       /* how many those are, before any in the data */
 	struct reader *reader;
 	struct format format;
 };
@@ -17,6 +18,9 @@ struct prediction {
 void prediction_load(struct prediction *p, char *const *models, size_t count);
 void prediction_open(struct prediction *p, char *const *files, size_t count, struct reading how);
 void prediction_close(struct prediction *p);
+
+/* The next rows of the data, if it has any. */
+bool prediction_next(const struct prediction *p, struct batch *batch);
 
 enum hindsight { HINDSIGHT_NONE, HINDSIGHT_SMOOTH, HINDSIGHT_VITERBI };
 

@@ -168,7 +168,7 @@ predict_rows(const struct prediction *p, enum hindsight hindsight)
 	s.filter = filter_new(m, tracking | (surprise ? TRACK_ALL_PATHS : 0), &p->words);
 	s.printer = printer_new(m, s.filter->net, &p->format, &p->words);
 	s.window = filter_capacity(s.filter);
-	for (struct batch batch; reader_next(p->reader, &batch);) {
+	for (struct batch batch; prediction_next(p, &batch);) {
 		/* Cut by counts of rows, not by how they arrived, so that a pipe is like a file. */
 		for (size_t t = 0, count; t < batch.rows.count; t += count) {
 			const struct rows some = rows_from(

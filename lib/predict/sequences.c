@@ -82,7 +82,7 @@ walk_new(const struct prediction *p, void (*finish)(struct walk *), unsigned tra
 static void
 walk_through(struct walk w)
 {
-	for (struct batch batch; w.p->reader && reader_next(w.p->reader, &batch);) {
+	for (struct batch batch; prediction_next(w.p, &batch);) {
 		const struct rows rows = batch.rows;
 
 		for (size_t first = 0, end = 1; first < rows.count; first = end++) {

@@ -108,8 +108,12 @@ fill_vectors(const struct summary *s, size_t j, struct column *column)
 		put_word(column->cell[0], m->columns.name[j]);
 	else
 		sprintf(column->cell[0], "col%zu", column_number(m, j));
-	for (size_t line = 0; line < s->shown; line++)
-		*number_print(column->cell[1 + line], m->W[s->state[line] * m->d + j], digits) = 0;
+	for (size_t line = 0; line < s->shown; line++) {
+		const double x = m->W[s->state[line] * m->d + j];
+		const bool zero = digits.decimals >= 0 && fabs(x) < pow(10, -digits.decimals) / 2;
+
+		*number_print(column->cell[1 + line], zero ? 0 : x, digits) = 0; /* not -0.00 */
+	}
 }
 
 static void
@@ -161,6 +165,19 @@ print_states(const struct summary *s)
 	FREE(dwells.cell, columns);
 }
 
+/* The share of time spent in closed classes. */
+static double
+lasting_share(const struct summary *s)
+{
+	struct classes classes = classes_find(s->model->A, s->model->n);
+	double share = 0;
+
+	for (size_t i = 0; i < s->model->n; i++)
+		share += classes.each[classes.of[i]].closed ? s->share[i] : 0;
+	classes_free(&classes);
+	return share;
+}
+
 static void
 print_heading(const struct summary *s)
 {
@@ -180,7 +197,7 @@ print_heading(const struct summary *s)
 		       m->rule == RULE_PAPER ? " by the paper's rule" : "");
 	if (s->report->lag != 1)
 		printf("; a step is %.0f rows", s->report->lag);
-	if (bits.rows == 1)
+	if (bits.rows == 1 && lasting_share(s) > 0.5) /* else it is of where the rows ended */
 		printf("; entropy %.3g bits per step", *bits.cell);
 	puts("\n");
 	free(bits.cell);

@@ -2,9 +2,11 @@
 
 #include <locale.h>
 #include <math.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <wchar.h>
 
+#include "base/parallel.h"
 #include "text/quote.h"
 
 enum { STRETCH = 4096 }; /* the columns formatted at a time, as a row may be millions long */
@@ -36,7 +38,13 @@ struct page {
 	double low, high;      /* the finite numbers' range, for heat */
 };
 
-static locale_t unicode; /* made before any thread needs it */
+static locale_t unicode;
+
+static void
+load_unicode(void)
+{
+	unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", 0);
+}
 
 /* The columns that text takes on a terminal. */
 static size_t
@@ -50,8 +58,10 @@ width_of(const char *text, size_t length)
 
 		size = 1;
 		if (text[i] & 0x80) {
-			const locale_t previous = uselocale(unicode);
+			static pthread_once_t once = PTHREAD_ONCE_INIT;
 
+			pthread_once(&once, load_unicode);
+			const locale_t previous = uselocale(unicode);
 			size = mbrtowc(&wide, text + i, length - i, &(mbstate_t){0});
 			own = wcwidth(wide);
 			size = size > length - i ? 1 : size;
@@ -86,7 +96,7 @@ spell(struct text *text, const struct page *page, const struct cell *cell)
 }
 
 static void
-measure_cell(struct page *page, const struct cell *cell, struct column *column, bool heads,
+measure_cell(const struct page *page, const struct cell *cell, struct column *column, bool heads,
              struct text *scratch)
 {
 	size_t width = cell->length;
@@ -94,37 +104,46 @@ measure_cell(struct page *page, const struct cell *cell, struct column *column, 
 	if (cell->kind != CELL_PLAIN) {
 		scratch->length = 0;
 		spell(scratch, page, cell);
-		for (size_t i = 0; !unicode && i < scratch->length; i++)
-			if (scratch->bytes[i] & 0x80 &&
-			    !(unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", 0)))
-				unicode = LC_GLOBAL_LOCALE;
 		width = width_of(scratch->bytes, scratch->length);
 	}
 	column->width = MAX(column->width, (uint32_t)width);
 	if (!heads)
 		column->lean += cell->kind == CELL_WORD ? -1 : cell->kind != CELL_MISSING;
-	if (page->form == FORM_HEAT && isfinite(cell_value(cell))) {
-		page->low = fmin(page->low, cell_value(cell));
-		page->high = fmax(page->high, cell_value(cell));
-	}
 }
 
 /* Goes through the cells as they are stored, which is far quicker if they are transposed. */
 static void
+measure_stretch(void *context, size_t stretch)
+{
+	const struct page *page = context;
+	const struct table table = *page->table;
+	const size_t first = stretch * STRETCH, last = MIN(first + STRETCH, table_width(&table));
+	const bool turned = table.transposed;
+	struct text scratch = {0};
+
+	for (size_t j = first; page->form == FORM_MARKDOWN && j < last; j++)
+		page->column[j].width = 3; /* for the rule */
+	for (size_t i = turned ? first : 0; i < (turned ? last : table.rows); i++)
+		for (size_t j = turned ? 0 : first; j < (turned ? table.columns : last); j++)
+			measure_cell(page, &table.row[i][j], &page->column[turned ? i : j],
+			             table.headed && !(turned ? j : i), &scratch);
+	free(scratch.bytes);
+}
+
+static void
 measure(struct page *page)
 {
 	const struct table *table = page->table;
-	struct text scratch = {0};
 
 	page->column = NEW(struct column, table_width(table));
-	for (size_t j = 0; page->form == FORM_MARKDOWN && j < table_width(table); j++)
-		page->column[j].width = 3; /* for the rule */
-	for (size_t i = 0; i < table->rows; i++)
-		for (size_t j = 0; j < table->columns; j++)
-			measure_cell(page, &table->row[i][j],
-			             &page->column[table->transposed ? i : j],
-			             table->headed && !(table->transposed ? j : i), &scratch);
-	free(scratch.bytes);
+	parallel(page->stretches, measure_stretch, page);
+	for (size_t i = 0; page->form == FORM_HEAT && i < table->rows; i++)
+		for (size_t j = 0; j < table->columns; j++) {
+			const double value = cell_value(&table->row[i][j]);
+
+			page->low = fmin(page->low, isinf(value) ? NAN : value);
+			page->high = fmax(page->high, isinf(value) ? NAN : value);
+		}
 }
 
 static void

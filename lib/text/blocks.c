@@ -23,6 +23,7 @@ const char *const block_names[BLOCK_KINDS] = {
     [BLOCK_W] = "W",
     [BLOCK_M] = "M",
     [NOTE_COLUMNS] = "column-names",
+    [NOTE_FLOOR] = "least-noise",
     [NOTE_RULE] = "rule",
     [NOTE_SPREAD] = "spread",
     [NOTE_GRID] = "grid",

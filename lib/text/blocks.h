@@ -23,6 +23,7 @@ enum block_name {
 	BLOCK_W,
 	BLOCK_M,
 	NOTE_COLUMNS, /* a note has no lines: its text is what follows the colon */
+	NOTE_FLOOR,
 
 	/* Known only within a model, so that a chain may have "# scale: metres" as a comment. */
 	NOTE_RULE,

@@ -129,6 +129,24 @@ list_left_out(struct choice *choice, const struct layout *layout, const enum con
 	}
 }
 
+/* Dates may run backwards; and beside nothing but words, a clock is not the thing to learn. */
+static void
+heed_clock(enum content *content, const struct layout *layout, const struct window *input)
+{
+	const enum trend trend = survey_trend(layout, input);
+	bool words = false, numbers = false;
+
+	for (size_t f = 1; f < layout->fields; f++) {
+		words |= content[f] == TEXT;
+		numbers |= content[f] == NUMBERS;
+	}
+	if (trend == TREND_DOWN && content[0] == DATES)
+		WINDOW_SAY(notice, input, layout->first, "%s",
+		           "the dates run backwards; reverse the rows, or the chain will too");
+	if (trend == TREND_UP && content[0] == NUMBERS && words && !numbers)
+		content[0] = DATES;
+}
+
 static void
 choose_freely(struct choice *choice, const struct layout *layout, struct window *input,
               const struct reading *how)
@@ -141,6 +159,8 @@ choose_freely(struct choice *choice, const struct layout *layout, struct window 
 		voting.first = layout->top;
 	enum content *content = survey(&voting, input, false, alone && how->symbols);
 
+	if (how->symbols && layout->fields > 1)
+		heed_clock(content, layout, input);
 	choice->symbols = how->symbols == SYMBOLS_ALWAYS;
 	if (how->list) {
 		choice->symbols |= how->symbols && alone && content[columns->field[0]] == TEXT;

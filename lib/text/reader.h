@@ -18,6 +18,8 @@ struct columns {
 struct columns columns_copy(const struct columns *columns);
 void columns_free(struct columns *columns);
 
+enum { MANY_TICKS = 9 }; /* the steps in one direction that make a column a clock */
+
 enum symbols {
 	SYMBOLS_NEVER,
 	SYMBOLS_IF_WORDS, /* if what is to be read is one column of words */

@@ -1,6 +1,7 @@
 #include "text/survey.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "text/scan.h"
 
@@ -88,6 +89,44 @@ survey(const struct layout *layout, struct window *input, bool live, bool alone)
 		content[0] = ROW_NAMES;
 	free(votes);
 	return content;
+}
+
+/* Compares two numbers, or two dates that begin with their year; 0 for anything else. */
+static int
+order_of(struct field a, struct field b)
+{
+	double x, y;
+
+	if (field_kind(a, 0, &x) == FIELD_STAMP && strspn(a.text, "0123456789") == 4 &&
+	    a.length == b.length)
+		return memcmp(a.text, b.text, a.length);
+	field_kind(b, 0, &y);
+	return (x > y) - (x < y);
+}
+
+enum trend
+survey_trend(const struct layout *layout, const struct window *input)
+{
+	size_t rises = 0, falls = 0, rows = 0;
+	struct field last = {"", 0, 0}, field;
+
+	for (size_t at = layout->first;
+	     rows < VOTERS && at - layout->first < SEARCH && at < input->whole;
+	     at = window_after(input, at)) {
+		struct cursor cursor = cursor_at(input->text + at, layout->separator);
+
+		if (line_is_comment(cursor.at))
+			continue;
+		if (!field_next(&cursor, &field))
+			field = (struct field){"", 0, 0};
+		rows += !layout_is_blank(layout, input->text + at);
+		rises += order_of(field, last) > 0;
+		falls += order_of(field, last) < 0;
+		last = field;
+	}
+	return rises + falls < MANY_TICKS || (rises && falls) ? TREND_NONE
+	       : rises                                        ? TREND_UP
+	                                                      : TREND_DOWN;
 }
 
 void

@@ -11,5 +11,10 @@ enum content { NOTHING, NUMBERS, DATES, TEXT, ROW_NAMES };
  */
 enum content *survey(const struct layout *layout, struct window *input, bool live, bool alone);
 
+enum trend { TREND_NONE, TREND_UP, TREND_DOWN };
+
+/* Whether the first field goes one way only, like a clock, in the rows that survey() has read. */
+enum trend survey_trend(const struct layout *layout, const struct window *input);
+
 /* Drops the last fields, if there are no names and the first rows leave them empty. */
 void survey_trim(struct layout *layout, struct window *input);
