@@ -1,27 +1,36 @@
 #include "base/memory.h"
 
+#include <stdint.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "base/message.h"
 
+enum { PAGE = 4096, LARGE = 4 << 20 };
+
+/* A large array asks for large pages: small ones cost more to fault in than numbers do to parse. */
 static void *
-checked(void *memory)
+checked(char *memory, size_t size)
 {
+	const size_t lead = (uintptr_t)memory % PAGE;
+
 	if (!memory)
 		fail("out of memory");
+	if (size >= LARGE)
+		madvise(memory - lead, lead + size, MADV_HUGEPAGE);
 	return memory;
 }
 
 void *
 allocate(size_t count, size_t size)
 {
-	return checked(calloc(MAX(count, 1), size));
+	return checked(calloc(MAX(count, 1), size), count * size);
 }
 
 void *
 reallocate(void *array, size_t count, size_t size)
 {
-	return checked(reallocarray(array, MAX(count, 1), size));
+	return checked(reallocarray(array, MAX(count, 1), size), count * size);
 }
 
 void *
@@ -33,7 +42,7 @@ duplicate(const void *array, size_t count, size_t size)
 char *
 string_of(const char *text, size_t length)
 {
-	return checked(strndup(text, length));
+	return checked(strndup(text, length), 0);
 }
 
 void

@@ -1,14 +1,12 @@
 #include "base/spool.h"
 
-#include <stdint.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/memory.h"
 #include "base/message.h"
 
-enum { AT_FIRST = 1 << 20, HUGE_PAGE = 2 << 20 };
+enum { AT_FIRST = 1 << 20 };
 
 static const char *
 folder(void)
@@ -40,13 +38,8 @@ spool_add(struct spool *spool, const void *bytes, size_t size)
 
 	if (!spool->memory)
 		spool->memory = reallocate(NULL, MIN(spool->room, AT_FIRST), 1);
-	if (spool->size <= AT_FIRST && spool->size + fits > AT_FIRST) {
+	if (spool->size <= AT_FIRST && spool->size + fits > AT_FIRST)
 		RESIZE(spool->memory, spool->room);
-		/* Small pages cost more to fault in than their numbers do to parse. */
-		const size_t small = HUGE_PAGE - (uintptr_t)spool->memory % HUGE_PAGE;
-		if (spool->room > small)
-			madvise(spool->memory + small, spool->room - small, MADV_HUGEPAGE);
-	}
 	if (fits)
 		memcpy(spool->memory + spool->size, bytes, fits);
 	if (fits < size) {

@@ -160,15 +160,22 @@ choose(const struct plan *plan, struct slab *slab)
 	slab->count = slab->count - plan->layout.fields + plan->count;
 }
 
+struct part
+part_new(struct span span, const struct plan *plan, struct table *table)
+{
+	const size_t bytes = (size_t)(span.end - span.start);
+	const size_t most = MIN(span_lines(span), bytes / plan->layout.fields + 1);
+
+	return (struct part){span,
+	                     .room = table_room(table, most * plan->count + plan->layout.fields)};
+}
+
 void
 part_split(struct part *part, const struct plan *plan)
 {
-	const size_t bytes = (size_t)(part->span.end - part->span.start);
-	const size_t most = MIN(span_lines(part->span), bytes / plan->layout.fields + 1);
-	struct slab slab = {0};
+	struct slab slab = {part->room, 0, false};
 	const char *p = part->span.start;
 
-	RESIZE(slab.cell, most * plan->count + plan->layout.fields);
 	for (const char *end; p < part->span.end; p = line_after(end), part->lines++) {
 		struct cell *const row = slab.cell + slab.count;
 

@@ -19,6 +19,7 @@ enum stop { STOP_NONE, STOP_HEADING, STOP_SHAPE, STOP_NUMBER };
 struct part {
 	struct span span; /* what is left of it */
 	size_t lines;     /* taken */
+	struct cell *room;
 	struct table table;
 	enum stop stop; /* why the next line was not */
 	size_t index;
@@ -31,4 +32,6 @@ const char *heading_of(const char *line);
 /* Adds a blank line or a comment to a table, or a title as a comment. */
 void add_aside(struct table *table, const char *line, bool comments);
 
+/* Its cells will lie in the table that it is to join. */
+struct part part_new(struct span span, const struct plan *plan, struct table *table);
 void part_split(struct part *part, const struct plan *plan);

@@ -83,7 +83,7 @@ table_normalise(struct table *table, enum scaling scaling, bool by_rows, struct 
 static void
 embed_header(struct table *embedded, const struct table *table)
 {
-	const struct slab slab = {NEW(struct cell, embedded->columns), embedded->columns, true};
+	const struct slab slab = {table_room(embedded, embedded->columns), embedded->columns, true};
 	struct text name = {0};
 
 	for (size_t j = 0; j < embedded->columns; j++, name.length = 0) {
@@ -102,11 +102,13 @@ embed_header(struct table *embedded, const struct table *table)
 	table_add_row(embedded, slab.cell);
 }
 
+/* A new slab in the table, which ends with copies of the cells. */
 static struct slab
-copy_of(const struct cell *cells, size_t count, size_t room)
+copy_of(struct table *table, const struct cell *cells, size_t count, size_t room)
 {
-	const struct slab slab = {NEW(struct cell, room), room, true};
+	const struct slab slab = {table_room(table, room), room, true};
 
+	memset(slab.cell, 0, room * sizeof *slab.cell);
 	for (size_t i = 0; i < count; i++)
 		slab.cell[room - count + i] = cell_copy(&cells[i]);
 	return slab;
@@ -120,9 +122,11 @@ table_embed(struct table *table, struct embedding *embedding)
 	const struct slab past = embedding->past.slabs && embedding->past.columns == d
 	                             ? *embedding->past.slab
 	                             : (struct slab){0};
-	const struct slab slab = copy_of(past.cell, past.count, past.count + table->rows * d);
+
 	struct table embedded = {
 	    .columns = d * depth, .headed = table->headed, .row_names = table->row_names};
+	const struct slab slab =
+	    copy_of(&embedded, past.cell, past.count, past.count + table->rows * d);
 	struct cell *latest = slab.cell + table->rows * d;
 	size_t run = past.count; /* cells of the present sequence */
 
@@ -144,7 +148,7 @@ table_embed(struct table *table, struct embedding *embedding)
 	table_add_slab(&embedded, slab);
 	table_free(&embedding->past);
 	run = MIN(run, d * (depth - 1));
-	table_add_slab(&embedding->past, copy_of(latest, run, run));
+	table_add_slab(&embedding->past, copy_of(&embedding->past, latest, run, run));
 	embedding->past.columns = d;
 	table->asides = 0;
 	table_free(table);

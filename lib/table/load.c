@@ -98,7 +98,7 @@ move_on(struct loader *loader)
 static void
 add_header(struct table *table, const struct plan *plan)
 {
-	const struct slab slab = {NEW(struct cell, plan->count), plan->count, true};
+	const struct slab slab = {table_room(table, plan->count), plan->count, true};
 
 	for (size_t c = 0; c < plan->count; c++) {
 		const char *const name = plan->layout.name[plan->field ? plan->field[c] : c];
@@ -239,7 +239,7 @@ take_lines(struct loader *loader, struct table *table)
 	bool stopped = false;
 
 	for (size_t i = 0; i < count; i++)
-		loader->part[i] = (struct part){.span = spans[i]};
+		loader->part[i] = part_new(spans[i], &loader->plan, table);
 	parallel(count, split, loader);
 	for (struct part *part = loader->part; part < loader->part + count; part++) {
 		if (!stopped) {

@@ -4,6 +4,15 @@
 
 #include "base/memory.h"
 
+enum { LARGEST_ARENA = 2 << 20 }; /* cells */
+
+/* Few and large, as then they get large pages. */
+struct arena {
+	struct arena *older;
+	size_t used, room;
+	struct cell cell[];
+};
+
 struct cell
 cell_of(const char *text, size_t length, enum cell_kind kind)
 {
@@ -62,6 +71,21 @@ cell_value(const struct cell *cell)
 	if (cell->kind <= CELL_NUMBER)
 		field_kind(cell_field(cell), 0, &value);
 	return value;
+}
+
+struct cell *
+table_room(struct table *table, size_t count)
+{
+	struct arena *const old = table->arena;
+
+	if (!old || old->used + count > old->room) {
+		const size_t room = MAX(count, old ? MIN(16 * old->room, LARGEST_ARENA) : 0);
+
+		table->arena = reallocate(NULL, sizeof *old + room * sizeof(struct cell), 1);
+		*table->arena = (struct arena){old, 0, room};
+	}
+	table->arena->used += count;
+	return table->arena->cell + table->arena->used - count;
 }
 
 void
@@ -130,10 +154,12 @@ table_transpose(struct table *table)
 void
 table_free(struct table *table)
 {
-	for (size_t s = 0; s < table->slabs; s++) {
+	for (size_t s = 0; s < table->slabs; s++)
 		for (size_t i = 0; table->slab[s].pointers && i < table->slab[s].count; i++)
 			cell_free(&table->slab[s].cell[i]);
-		free(table->slab[s].cell);
+	for (struct arena *arena = table->arena, *older; arena; arena = older) {
+		older = arena->older;
+		free(arena);
 	}
 	for (size_t a = 0; a < table->asides; a++)
 		free(table->aside[a].text);

@@ -28,7 +28,7 @@ struct aside {
 	char *text; /* a comment, or NULL for a blank line */
 };
 
-/* Cells that the table owns. */
+/* Cells whose strings the table must free. */
 struct slab {
 	struct cell *cell;
 	size_t count;
@@ -45,6 +45,7 @@ struct table {
 
 	struct aside *aside;
 	struct slab *slab;
+	struct arena *arena; /* where its cells lie */
 	size_t asides, slabs, row_room, aside_room, slab_room;
 };
 
@@ -72,6 +73,9 @@ table_cell(const struct table *table, size_t i, size_t j)
 {
 	return table->transposed ? &table->row[j][i] : &table->row[i][j];
 }
+
+/* Room for so many cells, unset, which lasts as long as the table. */
+struct cell *table_room(struct table *table, size_t count);
 
 /* Each takes over what it is given.  A slab's rows still have to be added. */
 void table_add_row(struct table *table, struct cell *row);
