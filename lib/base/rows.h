@@ -3,6 +3,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 enum mark {
 	ROW_OPENS = 1,  /* the first row of a sequence */
@@ -25,4 +26,18 @@ rows_from(struct rows rows, size_t first, size_t most)
 	const size_t count = rows.count - first < most ? rows.count - first : most;
 
 	return (struct rows){count, rows.d, rows.x + first * rows.d, rows.mark + first};
+}
+
+/* The next row after t that opens a sequence, or the count. */
+static inline size_t
+rows_sequence_end(struct rows rows, size_t t)
+{
+	static const uint8_t unmarked[32];
+
+	for (t++; t + sizeof unmarked <= rows.count &&
+	          !memcmp(rows.mark + t, unmarked, sizeof unmarked);)
+		t += sizeof unmarked;
+	while (t < rows.count && !(rows.mark[t] & ROW_OPENS))
+		t++;
+	return t;
 }

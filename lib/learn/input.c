@@ -24,11 +24,12 @@ census_add(struct census *census, struct rows rows)
 {
 	struct census c = *census;
 
-	for (size_t t = 0; t < rows.count; t++) {
+	for (size_t t = 0, end; t < rows.count; t = end) {
 		const bool opens = rows.mark[t] & ROW_OPENS;
 
+		end = rows_sequence_end(rows, t);
 		c.sequences += opens;
-		c.length = opens ? 1 : c.length + 1;
+		c.length = (opens ? 0 : c.length) + end - t;
 		c.longest = MAX(c.longest, c.length);
 	}
 	c.rows += rows.count;

@@ -108,6 +108,8 @@ worst_stretch(size_t d)
 	double excess = 0;
 
 	for (size_t t = 0; t < trellis.rows; t++) {
+		if (excess == 0 && trellis.step[t].misfit < due)
+			continue;
 		excess += trellis.step[t].misfit - due;
 		if (excess > worst.excess)
 			worst = (struct misfit){excess, t};

@@ -85,9 +85,8 @@ walk_through(struct walk w)
 	for (struct batch batch; prediction_next(w.p, &batch);) {
 		const struct rows rows = batch.rows;
 
-		for (size_t first = 0, end = 1; first < rows.count; first = end++) {
-			while (end < rows.count && !(rows.mark[end] & ROW_OPENS))
-				end++;
+		for (size_t first = 0, end; first < rows.count; first = end) {
+			end = rows_sequence_end(rows, first);
 			if (rows.mark[first] & ROW_OPENS)
 				end_sequence(&w);
 			feed_all(&w, rows_from(rows, first, end - first));
