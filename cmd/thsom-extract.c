@@ -175,64 +175,89 @@ align_all(struct model **models, size_t count, const char *path)
 	model_free(reference);
 }
 
+struct request {
+	const struct item *item;
+	const char *path, *reference, *source, *target;
+};
+
+static void
+take_option(struct request *r, struct report *report, int key)
+{
+	switch (key) {
+	case 'p':
+		r->item = item_named(option_text());
+		break;
+	case 'd':
+		report->digits.decimals = (int)option_count(0, MAX_DIGITS);
+		break;
+	case STEPS:
+		report->steps = option_count(0, SIZE_MAX);
+		break;
+	case ALIGN:
+		r->reference = option_text();
+		break;
+	case SOURCE:
+		r->source = option_text();
+		break;
+	case TARGET:
+		r->target = option_text();
+		break;
+	}
+}
+
+static void
+check_request(const struct request *r, size_t steps)
+{
+	const struct item *item = r->item;
+
+	if (r->reference && !strcmp(r->reference, "-") && !strcmp(r->path, "-"))
+		misuse("the model and --align cannot both be standard input");
+	if (item->traits & TARGETS && !(r->source && r->target))
+		misuse("-p %s needs --source and --target", item->name);
+	if ((r->source && !(item->traits & SOURCES)) || (r->target && !(item->traits & TARGETS)))
+		misuse("--%s does not apply to -p %s", r->target ? "target" : "source", item->name);
+	if (steps != 1 && item->traits & ONE_STEP)
+		misuse("--steps does not apply to -p %s", item->name);
+}
+
+static void
+load(struct report *report, const struct request *r)
+{
+	report->models = model_read_all(r->path, &report->count);
+	if (r->reference)
+		align_all(report->models, report->count, r->reference);
+	const struct model *model = report->model = report->models[report->count - 1];
+
+	if (r->item->traits & EVIDENCE && model->rule == RULE_NONE)
+		fail("%s: a chain has no evidence behind it; -p %s needs a model from thsom-train",
+		     strcmp(r->path, "-") ? r->path : "<stdin>", r->item->name);
+	report->source = states_listed(model, r->source);
+	report->target = states_listed(model, r->target);
+	report->lag = (double)model->lag * (double)MAX(report->steps, 1);
+	if (r->item->traits & USES_A) {
+		model_notice_dead_ends(model);
+		report_take_steps(report);
+	}
+}
+
 int
 main(int argc, char *argv[])
 {
 	struct report report = {.digits = DEFAULT_DIGITS, .steps = 1};
-	const struct item *item = items;
-	const char *reference = NULL, *source = NULL, *target = NULL;
+	struct request r = {.item = items};
 
 	for (int key; (key = option_next(&command, argc, argv));)
-		switch (key) {
-		case 'p':
-			item = item_named(option_text());
-			break;
-		case 'd':
-			report.digits.decimals = (int)option_count(0, MAX_DIGITS);
-			break;
-		case STEPS:
-			report.steps = option_count(0, SIZE_MAX);
-			break;
-		case ALIGN:
-			reference = option_text();
-			break;
-		case SOURCE:
-			source = option_text();
-			break;
-		case TARGET:
-			target = option_text();
-			break;
-		}
-	const char *path = optind < argc ? argv[optind] : "-";
+		take_option(&r, &report, key);
 	if (argc - optind > 1)
 		misuse("expected one model, not %d", argc - optind);
-	if (reference && !strcmp(reference, "-") && !strcmp(path, "-"))
-		misuse("the model and --align cannot both be standard input");
-	if (item->traits & TARGETS && !(source && target))
-		misuse("-p %s needs --source and --target", item->name);
-	if ((source && !(item->traits & SOURCES)) || (target && !(item->traits & TARGETS)))
-		misuse("--%s does not apply to -p %s", target ? "target" : "source", item->name);
-	if (report.steps != 1 && item->traits & ONE_STEP)
-		misuse("--steps does not apply to -p %s", item->name);
+	r.path = optind < argc ? argv[optind] : "-";
+	check_request(&r, report.steps);
 
-	report.models = model_read_all(path, &report.count);
-	if (reference)
-		align_all(report.models, report.count, reference);
-	const struct model *model = report.model = report.models[report.count - 1];
-	if (item->traits & EVIDENCE && model->rule == RULE_NONE)
-		fail("%s: a chain has no evidence behind it; -p %s needs a model from thsom-train",
-		     strcmp(path, "-") ? path : "<stdin>", item->name);
-	report.source = states_listed(model, source);
-	report.target = states_listed(model, target);
-	report.lag = (double)model->lag * (double)MAX(report.steps, 1);
-	if (item->traits & USES_A) {
-		model_notice_dead_ends(model);
-		report_take_steps(&report);
-	}
-	if (item->matrix)
-		print_matrix(&report, item->matrix(model), item->traits);
+	load(&report, &r);
+	if (r.item->matrix)
+		print_matrix(&report, r.item->matrix(report.model), r.item->traits);
 	else
-		item->print(&report);
+		r.item->print(&report);
 	output_flush();
 	report_free(&report);
 	return EXIT_SUCCESS;

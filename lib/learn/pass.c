@@ -5,6 +5,7 @@
 
 #include "base/array.h"
 #include "base/memory.h"
+#include "base/message.h"
 #include "base/parallel.h"
 #include "learn/prior.h"
 #include "learn/sample.h"
@@ -238,4 +239,12 @@ relearn(struct model *m, struct pass pass)
 	net_free(job.net);
 	free(job.misfit);
 	return (struct fit){all->rows, all->strays, all->log_likelihood, all->doubt / all->rows};
+}
+
+void
+tell_of_strays(struct fit fit)
+{
+	if (fit.strays > 0)
+		notice("%.0f row%s far from every state, and taken as missing", fit.strays,
+		       fit.strays == 1 ? " was" : "s were");
 }

@@ -31,6 +31,9 @@ struct fit {
 
 struct fit relearn(struct model *model, struct pass pass);
 
+/* Says how many rows were strays, if any were. */
+void tell_of_strays(struct fit fit);
+
 /* What a stray row costs in nats, plus one a column, below the peak of the data as one state. */
 #define STRAY_COST 40.0
 

@@ -6,6 +6,7 @@
 #include "table/cells.h"
 #include "text/blocks.h"
 #include "text/columns.h"
+#include "text/refusal.h"
 
 struct loader {
 	char *const *paths;
