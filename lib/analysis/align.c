@@ -34,7 +34,7 @@ measure(struct pairing *p)
 {
 	const size_t n = p->n, d = p->model->d;
 	const double *W = p->reference->W;
-	double *column = NEW(double, n);
+	double *column = NEW(n, double);
 
 	for (size_t j = 0; j < d; j++) {
 		double low = INFINITY, high = -INFINITY, noise = 0;
@@ -64,10 +64,10 @@ measure(struct pairing *p)
 static void
 assign(const double *cost, size_t n, size_t *from)
 {
-	double *row_price = NEW(double, n),
-	                        *price = NEW(double, n + 1), *slack = NEW(double, n + 1);
-	size_t *owner = NEW(size_t, n + 1), *before = NEW(size_t, n);
-	bool *reached = NEW(bool, n + 1);
+	double *row_price = NEW(n, double), *price = NEW(n + 1, double),
+	       *slack = NEW(n + 1, double);
+	size_t *owner = NEW(n + 1, size_t), *before = NEW(n, size_t);
+	bool *reached = NEW(n + 1, bool);
 
 	for (size_t k = 0; k < n; k++)
 		owner[k] = n;
@@ -170,13 +170,13 @@ compare_habits(struct pairing *p)
 	const struct model *const side[] = {p->reference, p->model};
 	const size_t n = p->n, d = p->model->d;
 	double *ahead[2], *width[2];
-	size_t places = 0, *column = NEW(size_t, n);
+	size_t places = 0, *column = NEW(n, size_t);
 
 	for (size_t i = 0; i < n; i++)
 		column[i] = p->place[i] == i ? places++ : column[p->place[i]];
 	for (size_t s = 0; s < 2; s++) {
-		ahead[s] = NEW(double, n * places);
-		width[s] = NEW(double, n * d);
+		ahead[s] = NEW(n * places, double);
+		width[s] = NEW(n * d, double);
 		for (size_t i = 0; i < n; i++)
 			ahead[s][(s ? p->from[i] : i) * places + column[i]] = 1;
 		for (size_t i = 0; i < n * d; i++)
@@ -248,8 +248,8 @@ static size_t *
 by_vectors(const struct model *model, const struct model *reference)
 {
 	const size_t n = model->n;
-	struct pairing p = {
-	    model, reference, n, NEW(size_t, n), NEW(size_t, n), NEW(bool, n), NEW(double, n * n)};
+	struct pairing p = {model,        reference,         n, NEW(n, size_t), NEW(n, size_t),
+	                    NEW(n, bool), NEW(n * n, double)};
 
 	measure(&p);
 	assign(p.cost, n, p.from);
@@ -268,7 +268,7 @@ by_vectors(const struct model *model, const struct model *reference)
 static size_t *
 by_names(const struct model *model, const struct model *reference, const char *path)
 {
-	size_t *from = NEW(size_t, model->n);
+	size_t *from = NEW(model->n, size_t);
 
 	for (size_t i = 0; i < model->n; i++)
 		while (strcmp(model->names[from[i]], reference->names[i]))

@@ -59,8 +59,8 @@ describe(struct chain_class *class, const struct search *s)
 struct classes
 classes_find(const double *A, size_t n)
 {
-	struct search s = {A, n, 0, NEW(size_t, n), NEW(size_t, n), NEW(size_t, n), NEW(size_t, n)};
-	struct classes c = {0, 0, NEW(struct chain_class, n), NEW(size_t, n), NEW(size_t, n)};
+	struct search s = {A, n, 0, NEW(n, size_t), NEW(n, size_t), NEW(n, size_t), NEW(n, size_t)};
+	struct classes c = {0, 0, NEW(n, struct chain_class), NEW(n, size_t), NEW(n, size_t)};
 
 	for (size_t i = 0; i < n; i++) {
 		if (!s.depth[i])

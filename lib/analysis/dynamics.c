@@ -79,7 +79,7 @@ static struct matrix
 first_exit(const struct model *m, const size_t *exit_of, size_t exits)
 {
 	const struct matrix matrix = matrix_new(m->n, exits);
-	size_t *states = NEW(size_t, m->n), count = 0;
+	size_t *states = NEW(m->n, size_t), count = 0;
 
 	for (size_t i = 0; i < m->n; i++)
 		if (exit_of[i] == NO_EXIT)
@@ -87,7 +87,7 @@ first_exit(const struct model *m, const size_t *exit_of, size_t exits)
 		else
 			matrix.cell[i * exits + exit_of[i]] = 1;
 	const struct walk walk = walk_new(m->A, m->n, states, count, exit_of, exits);
-	double *chance = NEW(double, count * exits);
+	double *chance = NEW(count * exits, double);
 	walk_reduce(walk, 0, count);
 	for (size_t i = 0; i < count; i++)
 		memcpy(chance + i * exits, walk_row(walk, i) + count, exits * sizeof *chance);
@@ -102,7 +102,7 @@ struct matrix
 absorption(const struct model *m)
 {
 	struct classes classes = classes_find(m->A, m->n);
-	size_t *exit_of = NEW(size_t, m->n), exits = 0;
+	size_t *exit_of = NEW(m->n, size_t), exits = 0;
 
 	for (const struct chain_class *c = classes.each; c < classes.each + classes.count; c++) {
 		for (size_t i = 0; i < c->size; i++)
@@ -118,7 +118,7 @@ absorption(const struct model *m)
 struct matrix
 committor(const struct model *m, const bool *source, const bool *target)
 {
-	size_t *exit_of = NEW(size_t, m->n);
+	size_t *exit_of = NEW(m->n, size_t);
 
 	for (size_t i = 0; i < m->n; i++)
 		exit_of[i] = target[i] ? 1 : source[i] ? 0 : NO_EXIT;
@@ -149,7 +149,7 @@ times_to(struct walk whole, size_t first, size_t kept, double *times)
 {
 	const size_t n = whole.n, gone = n - kept, shift = (first + kept) % n;
 	const struct walk walk = walk_slice(whole, shift, n);
-	double *part = NEW(double, n * kept);
+	double *part = NEW(n * kept, double);
 
 	walk_reduce(walk, 0, gone);
 	if (kept > 1) {
@@ -188,7 +188,7 @@ occupancy(const struct model *m)
 	if (m->rule != RULE_NONE && normalise(share, m->n) > 0)
 		return share;
 	const struct matrix within = stationary(m), ends = absorption(m);
-	double *weight = NEW(double, ends.columns);
+	double *weight = NEW(ends.columns, double);
 	memset(share, 0, m->n * sizeof *share);
 	add_rows(weight, ends.columns, ends.cell, ends.columns, m->I, m->n);
 	add_rows(share, m->n, within.cell, m->n, weight, within.rows);

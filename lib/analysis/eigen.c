@@ -48,7 +48,7 @@ long_dot(const double *a, const double *b, size_t count)
 static void
 hessenberg(double *H, size_t n)
 {
-	double *v = NEW(double, n), *sum = NEW(double, n);
+	double *v = NEW(n, double), *sum = NEW(n, double);
 
 	for (size_t k = 1; k + 1 < n; k++) {
 		const size_t count = n - k;
@@ -134,7 +134,7 @@ sweep(double *H, size_t n, size_t size, const struct eigenvalue shift[2])
 struct eigenvalue *
 eigenvalues(double *H, size_t n)
 {
-	struct eigenvalue *found = NEW(struct eigenvalue, n);
+	struct eigenvalue *found = NEW(n, struct eigenvalue);
 	struct random random = {1};
 
 	hessenberg(H, n);

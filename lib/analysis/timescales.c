@@ -31,7 +31,7 @@ rate(struct walk walk, size_t i, size_t first)
 static size_t
 fastest(struct walk walk, size_t first)
 {
-	double *rates = NEW(double, walk.n);
+	double *rates = NEW(walk.n, double);
 
 	for (size_t i = first; i < walk.n; i++)
 		rates[i] = rate(walk, i, first);
@@ -78,7 +78,7 @@ modes(struct walk walk, double unit)
 {
 	const size_t n = walk.n;
 	long double *root = walk_shares(walk);
-	double *Q = NEW(double, n * n);
+	double *Q = NEW(n * n, double);
 
 	for (size_t i = 0; i < n; i++)
 		root[i] = sqrtl(fmaxl(root[i] * walk_row(walk, i)[walk.width - 1], LDBL_MIN));
@@ -143,7 +143,7 @@ class_decays(struct walk walk, size_t lasting, double *decay, size_t *turn)
 		*turn = own_turn;
 	} else if (slow > lasting && slow < n) {
 		const struct walk rest = slow_part(walk, FAST * unit, slow);
-		double *finer = NEW(double, n);
+		double *finer = NEW(n, double);
 
 		if (rest.n < n)
 			class_decays(rest, lasting, finer, turn);
@@ -162,7 +162,7 @@ static double *
 decays(const double *A, size_t n, size_t *turn)
 {
 	struct classes classes = classes_find(A, n);
-	double *decay = NEW(double, n);
+	double *decay = NEW(n, double);
 
 	for (const struct chain_class *c = classes.each; c < classes.each + classes.count; c++) {
 		const struct walk walk = walk_new(A, n, c->states, c->size, NULL, 1);

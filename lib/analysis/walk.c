@@ -20,8 +20,8 @@ walk_new(const double *A, size_t n, const size_t *states, size_t count, const si
          size_t exits)
 {
 	const size_t width = count + exits + 1;
-	const struct walk walk = {count, width, NEW(double, count * width)};
-	size_t *column = NEW(size_t, n);
+	const struct walk walk = {count, width, NEW(count * width, double)};
+	size_t *column = NEW(n, size_t);
 
 	for (size_t k = 0; k < n; k++)
 		column[k] = count + (exit_of ? exit_of[k] : 0);
@@ -40,7 +40,7 @@ struct walk
 walk_slice(struct walk walk, size_t first, size_t count)
 {
 	const size_t rest = walk.width - walk.n, straight = MIN(count, walk.n - first);
-	const struct walk slice = {count, count + rest, NEW(double, count * (count + rest))};
+	const struct walk slice = {count, count + rest, NEW(count * (count + rest), double)};
 
 	for (size_t i = 0; i < count; i++) {
 		const double *from = walk_row(walk, (first + i) % walk.n);
@@ -120,7 +120,7 @@ walk_shares(struct walk walk)
 {
 	const size_t n = walk.n;
 	const struct walk shut = walk_slice(walk, 0, n);
-	long double *share = NEW(long double, n);
+	long double *share = NEW(n, long double);
 
 	for (size_t i = 0; i < n; i++)
 		memset(walk_row(shut, i) + n, 0, (shut.width - n) * sizeof(double));

@@ -68,8 +68,8 @@ by_key(const void *left, const void *right)
 size_t *
 ranking(const double *keys, size_t count)
 {
-	struct keyed *pairs = NEW(struct keyed, count);
-	size_t *order = NEW(size_t, count);
+	struct keyed *pairs = NEW(count, struct keyed);
+	size_t *order = NEW(count, size_t);
 
 	for (size_t i = 0; i < count; i++)
 		pairs[i] = (struct keyed){keys[i], i};
@@ -95,7 +95,7 @@ entropy_of(const double *counts, size_t count)
 void
 order_by(size_t *things, size_t count, const double *key_of)
 {
-	double *keys = NEW(double, count);
+	double *keys = NEW(count, double);
 	size_t *old = COPY(things, count);
 
 	for (size_t i = 0; i < count; i++)

@@ -75,7 +75,7 @@ multiply_tile(void *context, size_t tile)
 double *
 matrix_product(const double *left, const double *right, size_t n, size_t width)
 {
-	struct product product = {left, right, NEW(double, n * width), n, width};
+	struct product product = {left, right, NEW(n * width, double), n, width};
 
 	parallel((n + TILE - 1) / TILE, multiply_tile, &product);
 	return product.result;
@@ -100,7 +100,7 @@ follow(double **A, const double *B, size_t n)
 double *
 matrix_power(const double *A, size_t n, size_t steps)
 {
-	double *square = COPY(A, n * n), *power = NEW(double, n * n);
+	double *square = COPY(A, n * n), *power = NEW(n * n, double);
 
 	for (size_t i = 0; i < n; i++)
 		power[i * n + i] = 1;
@@ -123,5 +123,5 @@ leaving(const double *row, size_t n, size_t own)
 struct matrix
 matrix_new(size_t rows, size_t columns)
 {
-	return (struct matrix){NEW(double, rows * columns), rows, columns};
+	return (struct matrix){NEW(rows * columns, double), rows, columns};
 }

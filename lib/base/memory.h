@@ -8,7 +8,7 @@
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 
-#define NEW(type, count) ((type *)allocate(count, sizeof(type)))
+#define NEW(count, type) ((type *)allocate(count, sizeof(type)))
 #define COPY(array, count) duplicate(array, count, sizeof *(array))
 #define RESIZE(array, count) ((array) = reallocate(array, count, sizeof *(array)))
 

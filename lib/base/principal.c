@@ -9,7 +9,7 @@
 void
 principal_component(double *points, size_t count, size_t d, size_t rounds, double *score)
 {
-	double *axis = NEW(double, d);
+	double *axis = NEW(d, double);
 
 	/* Starting from the farthest point, the axis cannot be at right angles to them all. */
 	for (size_t i = 0; i < count; i++)

@@ -57,7 +57,7 @@ number_rows(struct rows rows, size_t most, label *given, size_t *first)
 static struct model *
 fitted(const struct model *blank, struct pass pass, const size_t *first, size_t n)
 {
-	size_t *from = NEW(size_t, n);
+	size_t *from = NEW(n, size_t);
 	struct model *m = model_select(blank, from, n);
 
 	for (size_t i = 0; i < n; i++)
@@ -70,8 +70,8 @@ fitted(const struct model *blank, struct pass pass, const size_t *first, size_t 
 struct model *
 codebook_exact(const struct model *blank, struct pass pass, size_t most)
 {
-	label *given = NEW(label, pass.store->rows);
-	size_t *first = NEW(size_t, most + 1);
+	label *given = NEW(pass.store->rows, label);
+	size_t *first = NEW(most + 1, size_t);
 	const size_t n = number_rows(sample_rows(pass.store), most, given, first);
 
 	pass.given = given;
@@ -90,9 +90,9 @@ struct model *
 codebook_scattered(const struct model *blank, struct pass pass, size_t most, struct random *random)
 {
 	const size_t rows = pass.store->rows;
-	label *given = NEW(label, rows);
-	size_t *first = NEW(size_t, most), n = 0;
-	double *nearest = NEW(double, rows), sum = 1;
+	label *given = NEW(rows, label);
+	size_t *first = NEW(most, size_t), n = 0;
+	double *nearest = NEW(rows, double), sum = 1;
 
 	for (size_t row = 0; n < most && sum > 0; first[n++] = row) {
 		double rest = random_uniform(random) * sum;

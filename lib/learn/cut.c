@@ -85,16 +85,16 @@ trial_new(const struct path *path, size_t a, size_t b, bool far)
 	                      .path = path,
 	                      .a = a,
 	                      .b = b,
-	                      .row = NEW(size_t, count)};
+	                      .row = NEW(count, size_t)};
 	struct halves *h = &trial.h;
-	uint16_t *numbers = NEW(uint16_t, path->model->n);
+	uint16_t *numbers = NEW(path->model->n, uint16_t);
 
 	numbers[a] = numbers[b] = 1 + CONTEXT_OWN;
-	trial.prior = NEW(double, CONTEXT_OTHERS + path->model->n);
+	trial.prior = NEW(CONTEXT_OTHERS + path->model->n, double);
 	trial.prior[CONTEXT_OWN] = path->prior[a] + (a == b ? 0 : path->prior[b]);
-	h->x = NEW(double, count * d);
-	h->from = NEW(uint16_t, count);
-	h->to = NEW(uint16_t, count);
+	h->x = NEW(count * d, double);
+	h->from = NEW(count, uint16_t);
+	h->to = NEW(count, uint16_t);
 	for (size_t i = 0; i < count; i++) {
 		const size_t t = trial.row[i] =
 		    of_b == end_b || (of_a < end_a && *of_a < *of_b) ? *of_a++ : *of_b++;

@@ -174,12 +174,12 @@ input_load(struct reader *reader, struct batch batch, const struct reading *how,
 		if (d > MAX_COLUMNS)
 			fail("%s: %zu columns are more than the limit of %d; choose some with -c",
 			     reader_file(reader), d, MAX_COLUMNS);
-		double *first = NEW(double, d);
-		struct clock *clocks = NEW(struct clock, d);
+		double *first = NEW(d, double);
+		struct clock *clocks = NEW(d, struct clock);
 		size_t filled = 0;
 
 		in = (struct input){store_new(d, lag, MEMORY(d)),
-		                    columns_copy(reader_columns(reader)), NEW(double, d)};
+		                    columns_copy(reader_columns(reader)), NEW(d, double)};
 		for (size_t j = 0; j < d; j++)
 			first[j] = NAN;
 		do {

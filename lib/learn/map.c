@@ -29,7 +29,7 @@ self_organise(struct model *m, struct rows rows, struct random *random)
 {
 	const size_t steps = MAX(MIN(MIN(300 * m->n, 100 * rows.count), 150000), 4000);
 	struct neurons *net = neurons_new(m);
-	double *x = NEW(double, m->d), first_sigma = 0;
+	double *x = NEW(m->d, double), first_sigma = 0;
 
 	for (size_t a = 0; a < m->grid.axes; a++)
 		first_sigma = fmax(first_sigma, (double)m->grid.size[a] / 2);
@@ -53,7 +53,7 @@ static double
 quantise(const struct model *m, struct rows rows, label *nearest)
 {
 	struct neurons *net = neurons_new(m);
-	double *x = NEW(double, m->d), error = 0;
+	double *x = NEW(m->d, double), error = 0;
 
 	for (size_t t = 0; t < rows.count; t++) {
 		bool torn;
@@ -97,9 +97,9 @@ map_order(const struct model *blank, const struct grid *grid, struct search *s)
 {
 	const size_t n = grid_cells(grid);
 	const struct rows rows = sample_rows(s->pass.store);
-	label *nearest = NEW(label, rows.count);
+	label *nearest = NEW(rows.count, label);
 	struct pass pass = s->pass;
-	size_t *from = NEW(size_t, n);
+	size_t *from = NEW(n, size_t);
 	struct model *m = model_select(blank, from, n);
 
 	m->grid = *grid;
@@ -137,7 +137,7 @@ map_mend(struct model *m, struct search *s)
 	}
 	mended->grid = grid;
 	arrange(mended);
-	size_t *from = NEW(size_t, n);
+	size_t *from = NEW(n, size_t);
 	for (size_t i = 0; i < n; i++)
 		from[mended->cell[i]] = i;
 	model_free(m);

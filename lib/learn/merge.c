@@ -110,8 +110,8 @@ price(void *context, size_t i)
 static size_t
 choose(const struct merge *offers, size_t n, size_t needed, size_t allowed, size_t *into)
 {
-	double *cost = NEW(double, n * OFFERS);
-	bool *busy = NEW(bool, n);
+	double *cost = NEW(n * OFFERS, double);
+	bool *busy = NEW(n, bool);
 	size_t made = 0;
 
 	for (size_t i = 0; i < n * OFFERS; i++)
@@ -137,8 +137,8 @@ struct model *
 merge_some(const struct path *path, struct prices prices, size_t needed, size_t allowed)
 {
 	const size_t n = path->model->n;
-	struct job job = {path, prices, needed ? INFINITY : 0, NEW(struct merge, n * OFFERS)};
-	size_t *into = NEW(size_t, n), *from = NEW(size_t, n), left = 0;
+	struct job job = {path, prices, needed ? INFINITY : 0, NEW(n * OFFERS, struct merge)};
+	size_t *into = NEW(n, size_t), *from = NEW(n, size_t), left = 0;
 	label(*as)[2] = allocate(n + 1, sizeof *as);
 	struct model *m = NULL;
 

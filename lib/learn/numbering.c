@@ -21,7 +21,7 @@ tied(const struct model *m, size_t a, size_t b, size_t j)
 static void
 order_from(const struct model *m, size_t *states, size_t count, size_t j)
 {
-	double *keys = NEW(double, m->n);
+	double *keys = NEW(m->n, double);
 
 	for (bool all_tied = true; all_tied && j <= m->d; j++) {
 		for (size_t i = 0; i < count; i++)
@@ -42,7 +42,7 @@ order_from(const struct model *m, size_t *states, size_t count, size_t j)
 struct model *
 number_states(struct model *m)
 {
-	size_t *states = NEW(size_t, m->n);
+	size_t *states = NEW(m->n, size_t);
 
 	for (size_t i = 0; i < m->n; i++)
 		states[i] = i;
@@ -58,7 +58,7 @@ number_states(struct model *m)
 static size_t
 leading_column(const struct model *m, size_t axis, bool *falls)
 {
-	double *slope = NEW(double, m->d), place[MAX_AXES], steepest = 0;
+	double *slope = NEW(m->d, double), place[MAX_AXES], steepest = 0;
 	size_t lead = 0;
 
 	for (size_t i = 0; i < m->n; i++) {
@@ -96,7 +96,7 @@ orient_map(struct model *m)
 				source[b] = held;
 			}
 
-	size_t *from = NEW(size_t, m->n);
+	size_t *from = NEW(m->n, size_t);
 	for (size_t i = 0; i < m->n; i++) {
 		double place[MAX_AXES];
 		size_t cell = 0;

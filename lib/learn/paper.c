@@ -145,7 +145,7 @@ measure_range(struct model *m, const struct input *in, bool raw)
 {
 	const struct store *store = in->store;
 	struct store *sample = sample_new(store, CHUNK, 0);
-	double *low = NEW(double, m->d), *high = NEW(double, m->d);
+	double *low = NEW(m->d, double), *high = NEW(m->d, double);
 	struct tray tray = {0};
 
 	free(profile_new(sample_rows(sample), in->step, m));
@@ -247,9 +247,9 @@ learn_paper(const struct training *t, const struct input *in, struct fit *fit)
 	struct run r = {.p = t->paper,
 	                .model = m,
 	                .net = neurons_new(m),
-	                .x = NEW(double, m->d),
-	                         .wins = COPY(m->visits, m->n),
-	                                      .reach = t->paper.raw ? INFINITY : reach_of(m)};
+	                .x = NEW(m->d, double),
+	                .wins = COPY(m->visits, m->n),
+	                .reach = t->paper.raw ? INFINITY : reach_of(m)};
 	const size_t margin = store->lag > 1 ? WARM_UP * store->lag : 0,
 	             chunk = MAX(CHUNK, 8 * margin);
 	struct tray tray = {0};

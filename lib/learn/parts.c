@@ -67,7 +67,7 @@ pooled(struct model *m, struct model *more)
 		return more;
 	if (m->names) {
 		model_enter_symbols(m, &words);
-		as = NEW(size_t, more->n);
+		as = NEW(more->n, size_t);
 		for (size_t i = 0; i < more->n; i++)
 			as[i] = words_add(&words, more->names[i], strlen(more->names[i]));
 		if (words.count > MAX_STATES)

@@ -124,7 +124,7 @@ static void
 draw_path(const struct job *job, size_t chunk, size_t lead)
 {
 	struct random random = random_stream(job->pass.seed, chunk);
-	label *path = NEW(label, trellis.rows);
+	label *path = NEW(trellis.rows, label);
 	size_t row = chunk * job->length;
 
 	trellis_path(&trellis, job->net, &random, path);
@@ -184,7 +184,7 @@ static void
 collect_misfits(const struct job *job)
 {
 	const double chance = 2 + log((double)job->pass.store->rows);
-	double *keys = NEW(double, job->chunks);
+	double *keys = NEW(job->chunks, double);
 
 	for (size_t c = 0; c < job->chunks; c++)
 		keys[c] = -job->misfit[c].excess;
@@ -213,7 +213,7 @@ plan(const struct model *m, struct pass pass)
 	/* A tally is cleared and added up, so it must be small beside the work of its run. */
 	job.runs = MIN(MIN(MAX(MIN(rows, 1 << 18) / tally_size(job.net), 2), MOST_TALLIES),
 	               MAX(job.chunks, 1));
-	job.misfit = pass.misfits ? NEW(struct misfit, job.chunks) : NULL;
+	job.misfit = pass.misfits ? NEW(job.chunks, struct misfit) : NULL;
 	return job;
 }
 

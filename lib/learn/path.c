@@ -12,11 +12,12 @@ path_draw(struct model *m, struct pass pass, struct random *random)
 	struct path p = {pass,
 	                 m,
 	                 .rows = sample_rows(pass.store),
-	                 .state = NEW(label, rows),
-	                              .first = NEW(size_t, n + 3), .row = NEW(size_t, rows)};
+	                 .state = NEW(rows, label),
+	                 .first = NEW(n + 3, size_t),
+	                 .row = NEW(rows, size_t)};
 
 	pass.drawn = p.state;
-	pass.sureness = p.sureness = NEW(float, rows);
+	pass.sureness = p.sureness = NEW(rows, float);
 	pass.seed = random_bits(random);
 	relearn(m, pass);
 	p.net = net_new(m, FOR_TRAINING);
@@ -40,7 +41,7 @@ path_free(struct path *p)
 void
 path_refit(const struct path *p, struct model *m, label (*as)[2], const uint8_t *side)
 {
-	label *given = NEW(label, p->rows.count);
+	label *given = NEW(p->rows.count, label);
 	struct pass pass = p->pass;
 
 	for (size_t t = 0; t < p->rows.count; t++)

@@ -12,7 +12,7 @@
 double *
 prior_counts(const struct model *m)
 {
-	double *prior = NEW(double, m->n);
+	double *prior = NEW(m->n, double);
 
 	for (size_t k = 0; k < m->n; k++)
 		for (size_t i = 0; i < m->n; i++)

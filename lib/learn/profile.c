@@ -89,7 +89,7 @@ heap_width(const double *values, size_t count, size_t first, size_t end)
 static double
 granularity(struct profile *c, const double *values, size_t count)
 {
-	double *gaps = NEW(double, count);
+	double *gaps = NEW(count, double);
 	size_t found = 0;
 
 	for (size_t first = 0, end = 1; first < count; first = end++) {
@@ -115,7 +115,7 @@ measure(void *context, size_t j)
 	const struct job *job = context;
 	struct model *m = job->model;
 	const size_t wanted = MIN(job->sample.count, m->d > 32 ? 512 : 2048);
-	double *values = NEW(double, wanted);
+	double *values = NEW(wanted, double);
 	const size_t count = sorted_values(job->sample, j, values, wanted);
 	double least = granularity(&job->profile[j], values, count);
 
@@ -133,7 +133,7 @@ measure(void *context, size_t j)
 struct profile *
 profile_new(struct rows sample, const double *step, struct model *m)
 {
-	struct job job = {NEW(struct profile, m->d), sample, step, m};
+	struct job job = {NEW(m->d, struct profile), sample, step, m};
 
 	parallel(m->d, measure, &job);
 	for (size_t j = 0; j < m->d; j++) /* variances are squares, and must fit in a double */

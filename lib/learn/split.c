@@ -22,7 +22,7 @@ cut_strays(struct splits *s)
 	const struct path *p = s->path;
 	const size_t count = path_rows_in(p, p->model->n), *row = p->row + p->first[p->model->n];
 	const size_t tries = MIN(count, 16);
-	double *distance = NEW(double, count), radius = INFINITY, members = 0;
+	double *distance = NEW(count, double), radius = INFINITY, members = 0;
 
 	for (size_t k = 0; k < tries; k++) {
 		const size_t centre = row[k * count / tries];
@@ -59,7 +59,7 @@ struct splits
 splits_find(const struct path *path, bool far, struct prices prices, struct random *random)
 {
 	const struct model *m = path->model;
-	struct splits s = {path, NEW(struct cut, m->n + 1), NEW(uint8_t, path->rows.count), 0};
+	struct splits s = {path, NEW(m->n + 1, struct cut), NEW(path->rows.count, uint8_t), 0};
 	struct job job = {&s, far, prices, random_bits(random), ranking(m->visits, m->n)};
 
 	parallel(m->n, try_split, &job);
@@ -99,9 +99,9 @@ splits_make(const struct splits *s, struct prices prices, size_t count)
 {
 	const struct path *p = s->path;
 	const size_t n = p->model->n;
-	double *loss = NEW(double, n + 1);
-	bool *chosen = NEW(bool, n + 1);
-	size_t *from = NEW(size_t, n + count), made = 0;
+	double *loss = NEW(n + 1, double);
+	bool *chosen = NEW(n + 1, bool);
+	size_t *from = NEW(n + count, size_t), made = 0;
 	label(*as)[2] = allocate(n + 1, sizeof *as);
 
 	for (size_t i = 0; i <= n; i++)

@@ -41,7 +41,7 @@ by_humps(const struct halves *h, const double *z, double *score)
 static void
 average_over(const uint16_t *context, size_t contexts, double *score, size_t stays)
 {
-	double *sum = NEW(double, 2 * contexts), *count = sum + contexts;
+	double *sum = NEW(2 * contexts, double), *count = sum + contexts;
 	const double mean = total(score, stays) / (double)stays;
 
 	for (size_t s = 0; s < stays; s++) {
@@ -62,7 +62,7 @@ average_over(const uint16_t *context, size_t contexts, double *score, size_t sta
 static void
 by_context(const struct halves *h, struct random *random, double *score)
 {
-	uint16_t *from = NEW(uint16_t, h->rows), *to = NEW(uint16_t, h->rows);
+	uint16_t *from = NEW(h->rows, uint16_t), *to = NEW(h->rows, uint16_t);
 	size_t stays = 0;
 
 	for (size_t t = 0; t < h->rows; t++) {
@@ -95,7 +95,7 @@ void
 split_starts(const struct halves *h, struct random *random, vec *chance)
 {
 	const size_t rows = h->rows;
-	double *z = NEW(double, rows * h->d), *score = NEW(double, LANES * rows);
+	double *z = NEW(rows * h->d, double), *score = NEW(LANES * rows, double);
 
 	for (size_t t = 0; t < rows; t++)
 		for (size_t j = 0; j < h->d; j++) {

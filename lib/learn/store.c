@@ -7,9 +7,9 @@
 struct store *
 store_new(size_t width, size_t lag, size_t memory)
 {
-	struct store *store = NEW(struct store, 1);
+	struct store *store = NEW(1, struct store);
 
-	*store = (struct store){.width = width, .d = width, .keep = NEW(size_t, width), .lag = lag};
+	*store = (struct store){.width = width, .d = width, .keep = NEW(width, size_t), .lag = lag};
 	store->values.room = memory;
 	store->marks.room = memory / sizeof(double) / width + 1;
 	for (size_t j = 0; j < width; j++)

@@ -25,7 +25,7 @@ symbols_model(const struct words *words, const struct columns *columns, size_t l
 	m->columns = columns_copy(columns);
 	m->lag = lag;
 	m->floor[0] = 1e-3;
-	m->names = NEW(char *, m->n);
+	m->names = NEW(m->n, char *);
 	for (size_t i = 0; i < m->n; i++) {
 		m->names[i] = string_of(words->word[i], strlen(words->word[i]));
 		m->W[i] = (double)i;
@@ -96,7 +96,7 @@ counted_model(const struct counter *c, const struct words *all, char **chosen, s
 {
 	struct model *m =
 	    symbols_model(&(struct words){.count = n, .word = chosen}, columns, c->lag);
-	size_t *from = NEW(size_t, n);
+	size_t *from = NEW(n, size_t);
 
 	for (size_t i = 0; i < n; i++)
 		from[i] = words_find(all, chosen[i], strlen(chosen[i]));
@@ -136,7 +136,7 @@ sorted_model(const struct counter *c, const struct words *words, const struct re
 struct model *
 symbols_count(struct reader *reader, struct batch batch, const struct reading *how, size_t lag)
 {
-	struct counter c = {model_new(1, 1, SPREAD_DIAG), lag, 0, NEW(double, lag), 0};
+	struct counter c = {model_new(1, 1, SPREAD_DIAG), lag, 0, NEW(lag, double), 0};
 	const struct words *words = how->words;
 	struct census census = {0};
 

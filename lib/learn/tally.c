@@ -100,7 +100,7 @@ pool_state(struct model *m, size_t i, const struct model *more, size_t k)
 	const size_t d = m->d, across = model_moments(m) / d;
 	double *mean = m->W + i * d, *variance = m->variance + i * d * across;
 	const double *other = more->W + k * d, *other_variance = more->variance + k * d * across;
-	double *shares = NEW(double, d);
+	double *shares = NEW(d, double);
 
 	for (size_t a = 0; a < d && !m->names; a++) {
 		const double held = m->visits[i] - m->absent[i * d + a],

@@ -122,7 +122,7 @@ static double *
 principal_scores(const struct model *m, size_t components)
 {
 	const size_t n = m->n, d = m->d;
-	double *points = NEW(double, n * d), *score = NEW(double, components * n);
+	double *points = NEW(n * d, double), *score = NEW(components * n, double);
 
 	for (size_t j = 0; j < d; j++) {
 		double mean = 0;
@@ -146,8 +146,8 @@ arrange(struct model *m)
 {
 	const size_t cells = grid_cells(&m->grid), components = MIN(m->d, COMPONENTS);
 	struct plan plan = {&m->grid,           m->n, components, principal_scores(m, components),
-	                    NEW(size_t, cells), {0}};
-	size_t *states = NEW(size_t, m->n);
+	                    NEW(cells, size_t), {0}};
+	size_t *states = NEW(m->n, size_t);
 
 	for (size_t a = m->grid.axes, stride = 1; a--; stride *= m->grid.size[a])
 		plan.stride[a] = stride;

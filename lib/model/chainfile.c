@@ -220,7 +220,7 @@ static void
 round_to_one(double *p, size_t n, struct digits digits)
 {
 	const double unit = pow(10, -digits.decimals);
-	double *lost = NEW(double, n);
+	double *lost = NEW(n, double);
 
 	for (size_t i = 0; i < n; i++) {
 		const double rounded = as_printed(p[i], digits);
@@ -268,7 +268,7 @@ static struct digits
 covariance_digits(const struct model *m, struct digits digits)
 {
 	const size_t size = m->d * m->d;
-	double *printed = NEW(double, size);
+	double *printed = NEW(size, double);
 	bool valid = true;
 
 	for (size_t i = 0; valid && i < m->n; i++) {

@@ -41,7 +41,7 @@ numbers_read(const struct block *block, double least, double most)
 		fail("%s: block %s is missing", block->file, block->name);
 
 	const struct reading how = {.join = true};
-	struct numbers held = {.block = block, .line = NEW(size_t, block->rows)};
+	struct numbers held = {.block = block, .line = NEW(block->rows, size_t)};
 	struct reader *reader =
 	    reader_open_text(block->file, block->line, block->text.bytes, block->text.length, &how);
 
@@ -118,7 +118,7 @@ words_of(const struct block *block, size_t count, const char *owners)
 {
 	for (const char *separator = " ,;\t"; block->rows && *separator; separator++)
 		if (split(block, *separator, NULL) == count) {
-			char **words = NEW(char *, count);
+			char **words = NEW(count, char *);
 
 			split(block, *separator, words);
 			return words;

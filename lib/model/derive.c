@@ -44,7 +44,7 @@ counts_from_synapses(struct model *m)
 static double *
 arrivals_of(const struct model *m)
 {
-	double *arrivals = NEW(double, m->n);
+	double *arrivals = NEW(m->n, double);
 
 	for (size_t k = 0; k < m->n; k++)
 		for (size_t i = 0; i < m->n; i++)
@@ -143,7 +143,7 @@ derive_covariance(struct model *m, size_t i)
 static void
 measure_column(struct model *m, size_t j)
 {
-	double *column = NEW(double, m->n), widest = 0, tightest = INFINITY, gap = INFINITY;
+	double *column = NEW(m->n, double), widest = 0, tightest = INFINITY, gap = INFINITY;
 
 	for (size_t i = 0; i < m->n; i++) {
 		const double noise = m->noise[i * m->d + j];

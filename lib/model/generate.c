@@ -38,10 +38,10 @@ die_for(const double *p, size_t n)
 
 	for (size_t i = 0; i < n; i++)
 		die.slots += p[i] > 0;
-	die.slot = NEW(struct slot, die.slots);
+	die.slot = NEW(die.slots, struct slot);
 
 	/* The light outcomes queue from the front, and the heavy from the back. */
-	double *weight = NEW(double, die.slots);
+	double *weight = NEW(die.slots, double);
 	for (size_t i = 0, light = 0, heavy = die.slots; i < n; i++)
 		if (p[i] > 0) {
 			const size_t k = p[i] * (double)die.slots < 1 ? light++ : --heavy;
@@ -104,7 +104,7 @@ static void
 format_rows(void *context, size_t first, size_t last, struct text *text)
 {
 	const struct walk *walk = context;
-	double *x = NEW(double, walk->model->d);
+	double *x = NEW(walk->model->d, double);
 
 	for (size_t t = first; t < last; t++) {
 		const size_t state = walk->path[t] % OPENS;
@@ -169,16 +169,16 @@ void
 generate(const struct model *m, const struct generation *how)
 {
 	const size_t n = m->n, d = m->d;
-	struct die *dice = NEW(struct die, n + 1);
+	struct die *dice = NEW(n + 1, struct die);
 	struct walk walk = {
 	    .model = m,
 	    .how = how,
 	    .digits = model_digits(m, how->digits),
 	    .root = COPY(m->covariance, n * d * d),
-	                 .fixed = NEW(struct text, n),
-	                              .noisy = !m->names && total(m->noise, n * d) > 0,
-	                              .path = NEW(uint16_t, BATCH),
-	                              };
+	    .fixed = NEW(n, struct text),
+	    .noisy = !m->names && total(m->noise, n * d) > 0,
+	    .path = NEW(BATCH, uint16_t),
+	};
 
 	ziggurat_build(&walk.ziggurat);
 	for (size_t i = 0; i < n; i++) {

@@ -9,26 +9,26 @@
 struct model *
 model_new(size_t n, size_t d, enum spread spread)
 {
-	struct model *m = NEW(struct model, 1);
+	struct model *m = NEW(1, struct model);
 
 	*m = (struct model){.spread = spread, .n = n, .d = d, .lag = 1, .columns.count = d};
-	m->W = NEW(double, n * d);
-	m->M = NEW(double, n * n);
-	m->counts = NEW(double, n * n);
-	m->visits = NEW(double, n);
-	m->starts = NEW(double, n);
-	m->variance = NEW(double, n * model_moments(m));
-	m->absent = NEW(double, n * d);
-	m->origin = NEW(double, d);
-	m->scale = NEW(double, d);
-	m->floor = NEW(double, d);
+	m->W = NEW(n * d, double);
+	m->M = NEW(n * n, double);
+	m->counts = NEW(n * n, double);
+	m->visits = NEW(n, double);
+	m->starts = NEW(n, double);
+	m->variance = NEW(n * model_moments(m), double);
+	m->absent = NEW(n * d, double);
+	m->origin = NEW(d, double);
+	m->scale = NEW(d, double);
+	m->floor = NEW(d, double);
 	m->grid = (struct grid){.axes = 1, .size = {n}};
-	m->cell = NEW(size_t, n);
-	m->recent = NEW(double, RECENT * d);
-	m->A = NEW(double, n * n);
-	m->I = NEW(double, n);
-	m->noise = NEW(double, n * d);
-	m->covariance = spread == SPREAD_FULL ? NEW(double, n * d * d) : NULL;
+	m->cell = NEW(n, size_t);
+	m->recent = NEW(RECENT * d, double);
+	m->A = NEW(n * n, double);
+	m->I = NEW(n, double);
+	m->noise = NEW(n * d, double);
+	m->covariance = spread == SPREAD_FULL ? NEW(n * d * d, double) : NULL;
 	for (size_t j = 0; j < d; j++)
 		m->scale[j] = 1;
 	for (size_t i = 0; i < n; i++)
@@ -52,7 +52,7 @@ pick(const void *matrix, size_t row_size, const size_t *from, size_t n)
 static double *
 pick_square(const double *matrix, size_t size, const size_t *from, size_t n)
 {
-	double *picked = NEW(double, n * n);
+	double *picked = NEW(n * n, double);
 
 	for (size_t i = 0; i < n; i++)
 		for (size_t k = 0; k < n; k++)
@@ -114,7 +114,7 @@ digits_needed(double value, double noise, double floor)
 struct digits *
 model_digits(const struct model *m, struct digits digits)
 {
-	struct digits *each = NEW(struct digits, m->d);
+	struct digits *each = NEW(m->d, struct digits);
 
 	for (size_t j = 0; j < m->d; j++) {
 		double needed = digits.significant;

@@ -69,7 +69,7 @@ static void
 write_part(const struct part *part)
 {
 	const size_t count = part->rows * part->columns;
-	double *converted = part->whole ? NEW(double, count) : NULL;
+	double *converted = part->whole ? NEW(count, double) : NULL;
 	const double *x = part->whole ? converted : part->real;
 	bool needed = count && !part->optional;
 
@@ -226,7 +226,7 @@ model_from(const struct blocks *blocks)
 	if (parent->rows && !(isxdigit((unsigned char)*parent->text.bytes) &&
 	                      (m->parent = strtoull(parent->text.bytes, NULL, 16))))
 		refuse(parent, "is not a fingerprint");
-	m->columns.field = block[BLOCK_FIELDS].heading ? NEW(size_t, m->d) : NULL;
+	m->columns.field = block[BLOCK_FIELDS].heading ? NEW(m->d, size_t) : NULL;
 	m->recent_count = MIN(block[BLOCK_RECENT].rows, RECENT);
 	labels_read(m, blocks);
 

@@ -28,7 +28,7 @@ static void
 invert_covariance(struct net *net, size_t i, const double *covariance, const double *floor)
 {
 	const size_t d = net->d, moments = net_moments(net);
-	double *root = COPY(covariance, d * d), *column = NEW(double, d);
+	double *root = COPY(covariance, d * d), *column = NEW(d, double);
 
 	for (size_t j = 0; j < d; j++)
 		root[j * d + j] =
@@ -90,7 +90,7 @@ static void
 lay_out_moves(struct net *net, const struct model *m, double least)
 {
 	const size_t n = m->n, quads = net->quads;
-	double *row = NEW(double, n);
+	double *row = NEW(n, double);
 
 	for (size_t k = 0; k < n; k++) {
 		floored(row, m->A + k * n, m, m->visits[k], least);
@@ -113,7 +113,7 @@ lay_out_moves(struct net *net, const struct model *m, double least)
 struct net *
 net_new(const struct model *m, enum precision precision)
 {
-	struct net *net = NEW(struct net, 1);
+	struct net *net = NEW(1, struct net);
 	const size_t quads = quads_for(m->n);
 
 	*net = (struct net){.n = m->n,
@@ -123,7 +123,7 @@ net_new(const struct model *m, enum precision precision)
 	                    .reach = precisions[precision].reach,
 	                    .beam = precisions[precision].beam,
 	                    .background = -1e290,
-	                    .background_part = NEW(double, m->d)};
+	                    .background_part = NEW(m->d, double)};
 	net->lag = precision == FOR_TRAINING ? 1 : m->lag; /* a store deals out its own */
 	net->centre = vectors(quads * m->d);
 	net->gain = vectors(quads * net_moments(net));

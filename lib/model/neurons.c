@@ -30,7 +30,7 @@ lay_out_grid(struct neurons *net, const struct model *m)
 struct neurons *
 neurons_new(const struct model *m)
 {
-	struct neurons *net = NEW(struct neurons, 1);
+	struct neurons *net = NEW(1, struct neurons);
 	const size_t quads = quads_for(m->n);
 
 	*net = (struct neurons){.n = m->n,

@@ -58,7 +58,7 @@ measure(void *context, size_t which)
 	struct check *c = context;
 	struct ruler *ruler = which ? &c->topographic : &c->quantisation, r = *ruler;
 	const struct model *m = &r.units;
-	double *scaled = NEW(double, m->d);
+	double *scaled = NEW(m->d, double);
 	bool torn;
 
 	for (const double *x = c->rows.x; x < c->rows.x + c->rows.count * m->d; x += m->d) {
@@ -82,7 +82,7 @@ count_triples(struct check *c)
 {
 	struct filter *f = c->filter;
 	const size_t lag = f->model->lag;
-	label *path = NEW(label, f->rows);
+	label *path = NEW(f->rows, label);
 
 	trellis_path(&f->all, f->net, &c->random, path);
 	for (size_t t = 2 * lag; t < f->rows; t++)

@@ -80,7 +80,7 @@ make_labels(struct printer *p)
 	struct labels *const all[] = {&p->number, &p->vector, &p->place};
 
 	for (size_t k = 0; k < COUNT(all); k++)
-		all[k]->start = NEW(size_t, m->n + 1);
+		all[k]->start = NEW(m->n + 1, size_t);
 	for (size_t i = 0; i < m->n; i++) {
 		double place[MAX_AXES];
 
@@ -136,7 +136,7 @@ struct printer *
 printer_new(const struct model *m, const struct net *net, const struct format *format,
             const struct words *words)
 {
-	struct printer *p = NEW(struct printer, 1);
+	struct printer *p = NEW(1, struct printer);
 	const bool moments = format_has(format, PRINT_MEAN) || format_has(format, PRINT_SD);
 
 	if (moments && m->names)
@@ -148,10 +148,10 @@ printer_new(const struct model *m, const struct net *net, const struct format *f
 	                      .digits = model_digits(m, format->digits)};
 	make_labels(p);
 	p->ahead = matrix_power(m->A, m->n, format->ahead);
-	p->next = NEW(size_t, m->n);
-	p->lead = NEW(double, m->n);
-	p->mean = NEW(double, m->n * m->d);
-	p->variance = NEW(double, m->n * m->d);
+	p->next = NEW(m->n, size_t);
+	p->lead = NEW(m->n, double);
+	p->mean = NEW(m->n * m->d, double);
+	p->variance = NEW(m->n * m->d, double);
 	for (size_t k = 0; k < m->n; k++)
 		look_ahead(p, k, moments);
 	return p;

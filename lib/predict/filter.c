@@ -20,7 +20,7 @@ struct round {
 struct filter *
 filter_new(const struct model *m, unsigned tracking, const struct words *words)
 {
-	struct filter *f = NEW(struct filter, 1);
+	struct filter *f = NEW(1, struct filter);
 
 	*f = (struct filter){.model = m, .net = net_new(m, FOR_PREDICTION), .tracking = tracking};
 	if (tracking & TRACK_WINNERS) {
@@ -28,7 +28,7 @@ filter_new(const struct model *m, unsigned tracking, const struct words *words)
 		f->activations = vectors(m->lag * f->net->quads);
 	}
 	if (m->names) {
-		f->state_of = NEW(label, f->symbols = words->count);
+		f->state_of = NEW(f->symbols = words->count, label);
 		for (size_t w = 0; w < f->symbols; w++)
 			f->state_of[w] = NO_STATE;
 		for (size_t i = 0; i < m->n; i++)
@@ -59,7 +59,7 @@ filter_capacity(const struct filter *f)
 static void
 emit_symbols(const struct filter *f, struct rows rows, struct trellis *emitted)
 {
-	label *states = NEW(label, rows.count);
+	label *states = NEW(rows.count, label);
 
 	for (size_t t = 0; t < rows.count; t++)
 		states[t] =
@@ -121,7 +121,7 @@ track_winners(struct filter *f, struct rows rows, size_t position)
 {
 	const struct model *m = f->model;
 	struct neurons net = *f->neurons;
-	double *x = NEW(double, m->d);
+	double *x = NEW(m->d, double);
 
 	for (size_t t = 0; t < rows.count; t++, position++) {
 		position = rows.mark[t] & ROW_OPENS ? 0 : position;

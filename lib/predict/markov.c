@@ -44,7 +44,7 @@ common(const struct margins *m, struct triple x, size_t n)
 static struct margins
 margins_of(const struct triples *t, size_t n, const struct margins *whole)
 {
-	const struct margins m = {NEW(double, n * n), NEW(double, n * n), NEW(double, n)};
+	const struct margins m = {NEW(n * n, double), NEW(n * n, double), NEW(n, double)};
 
 	for (size_t i = 0; i < t->seen.count; i++) {
 		const struct triple x = t->triple[i];

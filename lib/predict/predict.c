@@ -32,7 +32,7 @@ check_alike(const struct prediction *p, size_t k)
 void
 prediction_load(struct prediction *p, char *const *models, size_t count)
 {
-	p->model = NEW(struct model *, p->count = count);
+	p->model = NEW(p->count = count, struct model *);
 	p->path = models;
 	for (size_t k = 0; k < count; k++) {
 		p->model[k] = model_read(models[k]);

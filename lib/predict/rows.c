@@ -78,8 +78,8 @@ release(struct stream *s, size_t end, size_t horizon)
 static size_t
 paths_join(const struct trellis *tr, const struct net *net, size_t t, size_t first)
 {
-	label *ends = NEW(label, net->quads * LANES);
-	size_t *met = NEW(size_t, net->quads * LANES), count = 0;
+	label *ends = NEW(net->quads * LANES, label);
+	size_t *met = NEW(net->quads * LANES, size_t), count = 0;
 
 	for (size_t a = tr->step[t].first; a < tr->step[t + 1].first; a++)
 		EACH_LANE (l)

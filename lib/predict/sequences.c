@@ -71,7 +71,8 @@ walk_new(const struct prediction *p, void (*finish)(struct walk *), unsigned tra
 {
 	struct walk w = {.p = p,
 	                 .finish = finish,
-	                 .filter = NEW(struct filter *, p->count), .score = NEW(double, p->count)};
+	                 .filter = NEW(p->count, struct filter *),
+	                 .score = NEW(p->count, double)};
 
 	for (size_t k = 0; k < p->count; k++)
 		w.filter[k] = filter_new(p->model[k], tracking, &p->words);
@@ -145,7 +146,7 @@ print_steps(struct walk *w, struct belief belief)
 	const struct model *m = w->p->model[0];
 	const size_t quads = quads_for(m->n);
 	vec *scratch = printer_scratch(w->printer), *weights = vectors(2 * quads);
-	uint32_t *every = NEW(uint32_t, quads);
+	uint32_t *every = NEW(quads, uint32_t);
 
 	for (uint32_t q = 0; q < quads; q++)
 		every[q] = q;

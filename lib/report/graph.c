@@ -53,7 +53,7 @@ struct graph
 graph_of(const struct canvas *canvas, const struct model *m, const size_t *states, size_t count)
 {
 	const double radius = fmin(0.06, (states ? 0.4 : 0.16) / sqrt((double)m->n));
-	struct graph g = {canvas, NEW(struct node, count), count, radius};
+	struct graph g = {canvas, NEW(count, struct node), count, radius};
 
 	for (size_t i = 0; i < count; i++) {
 		g.node[i].state = states ? states[i] : i;

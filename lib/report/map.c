@@ -27,8 +27,8 @@ static void
 draw_arrows(struct graph *graph, const double *weight)
 {
 	const size_t n = graph->count, most = arrows_per_state(n);
-	size_t *to = NEW(size_t, n * most);
-	double *strength = NEW(double, n * most), ink = INK;
+	size_t *to = NEW(n * most, size_t);
+	double *strength = NEW(n * most, double), ink = INK;
 
 	for (size_t i = 0; i < n; i++)
 		for (size_t k = successors(weight + i * n, n, i, most, to + i * most); k--;)

@@ -78,14 +78,14 @@ void
 outline_regions(const size_t *colour, size_t side,
                 void (*found)(void *, size_t, const pair *, size_t), void *context)
 {
-	struct picture p = {.colour = colour, .side = (long)side, .traced = NEW(bool, side * side)};
+	struct picture p = {.colour = colour, .side = (long)side, .traced = NEW(side * side, bool)};
 
 	for (long y = 0, i = 0; y < p.side; y++)
 		for (long x = 0; x < p.side; x++, i++) {
 			/* The edge of a hole turns the other way round. */
 			if (p.traced[i] || has(&p, x, y - 1, colour[i]) || trace(&p, x, y) < 0)
 				continue;
-			pair *kept = NEW(pair, p.count);
+			pair *kept = NEW(p.count, pair);
 			const size_t count =
 			    (size_t)(simplify(p.corner, p.corner + p.count, kept) - kept);
 			for (size_t k = 0; k < count; k++)

@@ -44,7 +44,7 @@ states_listed(const struct model *m, const char *list)
 {
 	if (!list)
 		return NULL;
-	bool *listed = NEW(bool, m->n);
+	bool *listed = NEW(m->n, bool);
 	char *copy = string_of(list, strlen(list)), *rest = copy;
 	while (rest) { /* a name may hold a comma or a dash */
 		char *word = strsep(&rest, is_name(m, rest) ? "" : ",");

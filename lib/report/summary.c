@@ -121,7 +121,7 @@ print_states(const struct summary *s)
 {
 	const struct model *m = s->model;
 	const size_t d = m->names && m->d == 1 ? 0 : m->d;
-	struct column *columns = NEW(struct column, SCREEN / 2), *vectors = columns + 4;
+	struct column *columns = NEW(SCREEN / 2, struct column), *vectors = columns + 4;
 	struct column *name = columns, *share = name + 1, *stay = name + 2, *next = name + 3;
 	const struct matrix dwells = dwell(m);
 	size_t used = 0, fit = 0;

@@ -29,7 +29,7 @@ static void
 principal_axes(struct view *view, const struct model *m)
 {
 	const size_t n = m->n, d = m->d;
-	double *points = NEW(double, n * d), *score = NEW(double, n), first = 0;
+	double *points = NEW(n * d, double), *score = NEW(n, double), first = 0;
 
 	for (size_t i = 0; i < n * d; i++)
 		view->centre[i % d] += m->W[i] / (double)n;
@@ -157,8 +157,8 @@ view_of(const struct report *report)
 		if (report->models[k]->d != report->model->d)
 			fail("cannot draw models of %zu and %zu columns together",
 			     report->models[k]->d, report->model->d);
-	view.centre = NEW(double, m->d);
-	view.axis = NEW(double, 2 * m->d);
+	view.centre = NEW(m->d, double);
+	view.axis = NEW(2 * m->d, double);
 	view.kind = m->names && m->d == 1       ? VIEW_RING
 	            : varying == 1 || m->d == 1 ? VIEW_NEXT
 	            : varying > 2               ? VIEW_PRINCIPAL

@@ -60,7 +60,7 @@ gaussian_neuron(const struct view *view, const struct model *m, size_t i)
 static double *
 activations_at(const struct model *m, size_t k)
 {
-	double *y = NEW(double, m->n);
+	double *y = NEW(m->n, double);
 
 	for (size_t i = 0; i < m->n; i++) {
 		double sum = 0;
@@ -239,7 +239,7 @@ print_voronoi(const struct report *report)
 	const struct model *m = report->model;
 	const struct view view = view_of(report);
 	const bool bands = view.kind == VIEW_NEXT || view.kind == VIEW_RING;
-	size_t *states = NEW(size_t, m->n);
+	size_t *states = NEW(m->n, size_t);
 	const size_t most = bands ? MAX_BANDS : m->n <= ALL_PANELS ? ALL_PANELS : SOME_PANELS;
 	const size_t count = choose_states(report, most, states);
 	struct canvas canvas =
@@ -247,8 +247,8 @@ print_voronoi(const struct report *report)
 	                "The state that the next input would lead to, after each state.");
 	const size_t side =
 	    bands ? 1000 : MAX((m->n > CROWD ? 400 : 1000) / (canvas.across + 1), 50);
-	struct contest c = {&canvas, m, NEW(struct neuron, m->n), side, NEW(size_t, side * side),
-	                                                                    NULL};
+	struct contest c = {&canvas, m, NEW(m->n, struct neuron), side, NEW(side * side, size_t),
+	                    NULL};
 
 	for (size_t i = 0; i < m->n; i++)
 		c.neuron[i] = (m->rule == RULE_PAPER ? paper_neuron : gaussian_neuron)(&view, m, i);

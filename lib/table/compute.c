@@ -50,7 +50,7 @@ static void
 rescale_lines(void *context, size_t task)
 {
 	const struct rescaling *job = context;
-	double *values = NEW(double, job->length);
+	double *values = NEW(job->length, double);
 
 	for (size_t line = task * job->step; line < MIN((task + 1) * job->step, job->lines);
 	     line++) {

@@ -290,7 +290,7 @@ struct loader *
 loader_open(char *const *paths, size_t count, const struct loading *how)
 {
 	static char *const standard[] = {"-"};
-	struct loader *loader = NEW(struct loader, 1);
+	struct loader *loader = NEW(1, struct loader);
 
 	loader->paths = count ? paths : standard;
 	loader->paths_left = MAX(count, 1);

@@ -135,7 +135,7 @@ measure(struct page *page)
 {
 	const struct table *table = page->table;
 
-	page->column = NEW(struct column, table_width(table));
+	page->column = NEW(table_width(table), struct column);
 	parallel(page->stretches, measure_stretch, page);
 	for (size_t i = 0; page->form == FORM_HEAT && i < table->rows; i++)
 		for (size_t j = 0; j < table->columns; j++) {

@@ -74,7 +74,7 @@ size_t *
 list_fields(const char *list, const struct layout *layout, const struct window *input,
             size_t *count)
 {
-	size_t *fields = NEW(size_t, 1), room = 1, length, first, last;
+	size_t *fields = NEW(1, size_t), room = 1, length, first, last;
 
 	*count = 0;
 	for (const char *item = list;; item += length + 1) {
@@ -283,7 +283,7 @@ columns_choose(struct layout *layout, struct window *input, const struct reading
 		layout->header = NOWHERE;
 		layout->first = layout->top;
 	}
-	columns->name = layout->name ? NEW(char *, columns->count) : NULL;
+	columns->name = layout->name ? NEW(columns->count, char *) : NULL;
 	for (size_t c = 0; layout->name && c < columns->count; c++)
 		columns->name[c] = string_of(layout->name[columns->field[c]], MAX_LINE);
 	return choice;

@@ -50,7 +50,7 @@ take_names(struct layout *layout, const char *line, char separator, size_t count
 	struct cursor cursor = cursor_at(line, separator);
 	struct field field = {"", 0, 0};
 
-	layout->name = NEW(char *, layout->fields);
+	layout->name = NEW(layout->fields, char *);
 	for (size_t f = 0; f < layout->fields; f++) {
 		if (f + count >= layout->fields)
 			field_next(&cursor, &field);

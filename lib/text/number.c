@@ -13,7 +13,7 @@ bool
 number_parse(const char *text, size_t length, char point, double *value)
 {
 	char small[64 + SCAN_PADDING] = "";
-	char *const copy = length < 64 ? small : NEW(char, length + 1 + SCAN_PADDING);
+	char *const copy = length < 64 ? small : NEW(length + 1 + SCAN_PADDING, char);
 	const char *start = memcpy(copy, text, length);
 
 	if (!strncmp(copy, "\u2212", 3)) /* the typographer's minus */

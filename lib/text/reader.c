@@ -234,7 +234,7 @@ reader_next(struct reader *reader, struct batch *batch)
 static struct reader *
 reader_of(struct window input, const struct reading *how)
 {
-	struct reader *reader = NEW(struct reader, 1);
+	struct reader *reader = NEW(1, struct reader);
 
 	reader->how = *how;
 	reader->input = input;

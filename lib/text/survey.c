@@ -60,8 +60,8 @@ verdict(const struct votes *votes, bool alone)
 enum content *
 survey(const struct layout *layout, struct window *input, bool live, bool alone)
 {
-	struct votes *votes = NEW(struct votes, layout->fields);
-	enum content *content = NEW(enum content, layout->fields);
+	struct votes *votes = NEW(layout->fields, struct votes);
+	enum content *content = NEW(layout->fields, enum content);
 	size_t rows = 0, silent = 0, at = layout->first;
 
 	for (; at - layout->first < SEARCH && (rows < VOTERS || silent) && window_has(input, at);

@@ -37,7 +37,7 @@ grow(struct words *words)
 {
 	words->slots = MAX(2 * words->slots, 64);
 	free(words->slot);
-	words->slot = NEW(size_t, words->slots);
+	words->slot = NEW(words->slots, size_t);
 	RESIZE(words->word, words->slots / 4);
 	for (size_t i = 0; i < words->count; i++)
 		*slot_of(words, words->word[i], strlen(words->word[i])) = i + 1;
