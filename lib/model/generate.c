@@ -5,6 +5,7 @@
 #include "base/array.h"
 #include "base/cholesky.h"
 #include "base/normal.h"
+#include "text/labels.h"
 #include "text/quote.h"
 
 enum { BATCH = 1 << 17, OPENS = 1 << 15 /* marks a step of the path that follows a blank line */ };
@@ -23,8 +24,8 @@ struct walk {
 	const struct generation *how;
 	struct ziggurat ziggurat;
 	struct digits *digits;
-	double *root;       /* of each state's covariance, or NULL */
-	struct text *fixed; /* for each state, the part of its line that never varies */
+	double *root;        /* of each state's covariance, or NULL */
+	struct labels fixed; /* for each state, the part of its line that never varies */
 	bool noisy;
 	uint16_t *path; /* this batch's */
 	uint64_t done;  /* rows before it */
@@ -111,8 +112,7 @@ format_rows(void *context, size_t first, size_t last, struct text *text)
 
 		if (walk->path[t] & OPENS)
 			text_char(text, '\n');
-		if (walk->fixed[state].length)
-			text_add(text, walk->fixed[state].bytes, walk->fixed[state].length);
+		text_label(text, &walk->fixed, state);
 		if (walk->noisy) {
 			emit(walk, state, walk->done + t, x);
 			add_vector(text, x, walk->model->d, walk->digits);
@@ -121,25 +121,23 @@ format_rows(void *context, size_t first, size_t last, struct text *text)
 	free(x);
 }
 
-static struct text
-fixed_part(const struct walk *walk, size_t state)
+static void
+add_fixed_part(struct walk *walk, size_t state)
 {
 	const struct model *m = walk->model;
-	struct text text = {0};
+	struct text *text = &walk->fixed.text;
 
 	if (walk->how->with_state) {
-		text_number(&text, (double)state, DEFAULT_DIGITS);
-		text_char(&text, ' ');
+		text_number(text, (double)state, DEFAULT_DIGITS);
+		text_char(text, ' ');
 	}
 	if (m->names) {
-		quote(&text, m->names[state], strlen(m->names[state]), QUOTE_PLAIN);
-		text_char(&text, '\n');
+		quote(text, m->names[state], strlen(m->names[state]), QUOTE_PLAIN);
+		text_char(text, '\n');
 	} else if (!walk->noisy) {
-		add_vector(&text, m->W + state * m->d, m->d, walk->digits);
+		add_vector(text, m->W + state * m->d, m->d, walk->digits);
 	}
-	text.room = text.length;
-	RESIZE(text.bytes, text.room);
-	return text;
+	labels_end(&walk->fixed);
 }
 
 /* The last of the dice, number n, opens a sequence. */
@@ -175,7 +173,7 @@ generate(const struct model *m, const struct generation *how)
 	    .how = how,
 	    .digits = model_digits(m, how->digits),
 	    .root = COPY(m->covariance, n * d * d),
-	    .fixed = NEW(n, struct text),
+
 	    .noisy = !m->names && total(m->noise, n * d) > 0,
 	    .path = NEW(BATCH, uint16_t),
 	};
@@ -183,15 +181,14 @@ generate(const struct model *m, const struct generation *how)
 	ziggurat_build(&walk.ziggurat);
 	for (size_t i = 0; i < n; i++) {
 		dice[i] = die_for(m->A + i * n, n);
-		walk.fixed[i] = fixed_part(&walk, i);
+		add_fixed_part(&walk, i);
 		if (walk.root)
 			cholesky(walk.root + i * d * d, d);
 	}
 	dice[n] = die_for(m->I, n);
 	follow(&walk, dice);
-	for (size_t i = 0; i < n; i++) {
+	for (size_t i = 0; i <= n; i++)
 		free(dice[i].slot);
-		free(walk.fixed[i].bytes);
-	}
-	FREE(dice[n].slot, dice, walk.digits, walk.root, walk.fixed, walk.path);
+	labels_free(&walk.fixed);
+	FREE(dice, walk.digits, walk.root, walk.path);
 }

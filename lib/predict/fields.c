@@ -12,13 +12,7 @@
 const char *const output_names[] = {"next", "next-state", "mean",       "sd",       "state", "code",
                                     "cell", "probs",      "next-probs", "surprise", "input", NULL};
 
-enum { STRIDE = 16 }; /* labels are short, and copied in whole strides */
-
-/* A piece of text for each state, made once. */
-struct labels {
-	struct text text;
-	size_t *start; /* n + 1 */
-};
+enum { MOST_KEPT = 1 << 16 }; /* numbers in the lines of all the states */
 
 struct printer {
 	const struct model *model;
@@ -26,7 +20,7 @@ struct printer {
 	const struct words *words;
 	struct format format;
 	struct digits *digits; /* d */
-	struct labels number, vector, place;
+	struct labels number, vector, place, line;
 
 	/* From each state, what lies ahead. */
 	double *ahead;           /* n x n */
@@ -62,25 +56,10 @@ put_word(struct text *text, const char *word)
 }
 
 static void
-put_label(struct text *text, const struct labels *labels, size_t i)
-{
-	const char *bytes = labels->text.bytes + labels->start[i];
-	const size_t length = labels->start[i + 1] - labels->start[i];
-	char *to = text_room(text, length + STRIDE);
-
-	for (size_t at = 0; at < length; at += STRIDE)
-		memcpy(to + at, bytes + at, STRIDE);
-	text->length += length;
-}
-
-static void
 make_labels(struct printer *p)
 {
 	const struct model *m = p->model;
-	struct labels *const all[] = {&p->number, &p->vector, &p->place};
 
-	for (size_t k = 0; k < COUNT(all); k++)
-		all[k]->start = NEW(m->n + 1, size_t);
 	for (size_t i = 0; i < m->n; i++) {
 		double place[MAX_AXES];
 
@@ -93,10 +72,9 @@ make_labels(struct printer *p)
 		for (size_t a = 0; a < m->grid.axes; a++)
 			put(&p->place.text, place[a],
 			    m->grid.hex ? p->format.digits : DEFAULT_DIGITS);
-		for (size_t k = 0; k < COUNT(all); k++) {
-			all[k]->start[i + 1] = all[k]->text.length;
-			text_room(&all[k]->text, STRIDE);
-		}
+		labels_end(&p->number);
+		labels_end(&p->vector);
+		labels_end(&p->place);
 	}
 }
 
@@ -132,6 +110,18 @@ look_ahead(struct printer *p, size_t k, bool moments)
 	p->lead[k] = row[p->next[k]] - second;
 }
 
+static void
+make_lines(struct printer *p)
+{
+	vec *scratch = printer_scratch(p);
+
+	for (size_t i = 0; i < p->model->n; i++) {
+		print_line(p, &(struct belief){.state = i}, NULL, 0, scratch, &p->line.text);
+		labels_end(&p->line);
+	}
+	free(scratch);
+}
+
 struct printer *
 printer_new(const struct model *m, const struct net *net, const struct format *format,
             const struct words *words)
@@ -154,14 +144,19 @@ printer_new(const struct model *m, const struct net *net, const struct format *f
 	p->variance = NEW(m->n * m->d, double);
 	for (size_t k = 0; k < m->n; k++)
 		look_ahead(p, k, moments);
+	if (!format_has(format, PRINT_SURPRISE) && !format_has(format, PRINT_INPUT) &&
+	    m->n * printer_weight(p) <= MOST_KEPT)
+		make_lines(p);
 	return p;
 }
 
 void
 printer_free(struct printer *p)
 {
-	FREE(p->number.text.bytes, p->vector.text.bytes, p->place.text.bytes, p->number.start,
-	     p->vector.start, p->place.start);
+	labels_free(&p->number);
+	labels_free(&p->vector);
+	labels_free(&p->place);
+	labels_free(&p->line);
 	FREE(p->digits, p->ahead, p->next, p->lead, p->mean, p->variance, p);
 }
 
@@ -172,6 +167,12 @@ printer_weight(const struct printer *p)
 	    format_has(&p->format, PRINT_PROBS) || format_has(&p->format, PRINT_NEXT_PROBS);
 
 	return 4 + p->format.count * MAX(p->model->d, wide ? p->model->n : 0);
+}
+
+const struct labels *
+printer_lines(const struct printer *p)
+{
+	return p->line.count ? &p->line : NULL;
 }
 
 vec *
@@ -265,21 +266,21 @@ print_line(const struct printer *p, const struct belief *b, const double *x, dou
 		switch (*field) {
 		case PRINT_NEXT:
 		case PRINT_NEXT_STATE:
-			put_label(text, *field == PRINT_NEXT ? &p->vector : &p->number,
-			          next_state(p, b, numbers));
+			text_label(text, *field == PRINT_NEXT ? &p->vector : &p->number,
+			           next_state(p, b, numbers));
 			break;
 		case PRINT_MEAN:
 		case PRINT_SD:
 			put_moments(p, b, *field, numbers, text);
 			break;
 		case PRINT_STATE:
-			put_label(text, &p->number, b->state);
+			text_label(text, &p->number, b->state);
 			break;
 		case PRINT_CODE:
-			put_label(text, &p->vector, b->state);
+			text_label(text, &p->vector, b->state);
 			break;
 		case PRINT_CELL:
-			put_label(text, &p->place, b->state);
+			text_label(text, &p->place, b->state);
 			break;
 		case PRINT_PROBS:
 		case PRINT_NEXT_PROBS:

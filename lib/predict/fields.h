@@ -4,7 +4,7 @@
 #include "kernel/kernel.h"
 #include "model/model.h"
 #include "predict/belief.h"
-#include "text/output.h"
+#include "text/labels.h"
 
 enum output {
 	PRINT_NEXT,
@@ -40,6 +40,9 @@ void printer_free(struct printer *printer);
 
 /* Roughly the numbers on a line. */
 size_t printer_weight(const struct printer *printer);
+
+/* The line for each state when it is certain; NULL if lines depend on more, or are too long. */
+const struct labels *printer_lines(const struct printer *printer);
 
 /* Room for print_line() to work in; one for each thread. */
 vec *printer_scratch(const struct printer *printer);

@@ -144,12 +144,13 @@ filter_feed(struct filter *f, struct rows rows)
 		RESIZE(f->winner, f->room);
 	}
 	/* With a lag, the first rows of a sequence have none to follow. */
-	size_t position = start;
-	for (size_t t = 0; t < rows.count; t++, position++) {
-		position = rows.mark[t] & ROW_OPENS ? 0 : position;
-		f->mark[t] = position == 0 ? ROW_OPENS : position < lag ? ROW_CUT : 0;
+	memset(f->mark, 0, rows.count);
+	for (size_t t = 0, end; t < rows.count; f->position += end - t, t = end) {
+		end = rows_sequence_end(rows, t);
+		f->position = rows.mark[t] & ROW_OPENS ? 0 : f->position;
+		for (size_t i = 0; f->position + i < lag && t + i < end; i++)
+			f->mark[t + i] = f->position + i ? ROW_CUT : ROW_OPENS;
 	}
-	f->position = position;
 	rows.mark = f->mark;
 	if (f->tracking & (TRACK_ALL_PATHS | TRACK_BEST_PATH))
 		track_paths(f, rows);

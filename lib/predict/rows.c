@@ -39,6 +39,7 @@ static void
 format_rows(void *context, size_t first, size_t last, struct text *text)
 {
 	const struct stream *s = context;
+	const struct labels *lines = printer_lines(s->printer);
 	vec *scratch = printer_scratch(s->printer);
 
 	for (size_t t = s->printed + first; t < s->printed + last; t++) {
@@ -46,8 +47,12 @@ format_rows(void *context, size_t first, size_t last, struct text *text)
 
 		for (uint32_t blanks = s->blanks[t]; blanks; blanks--)
 			text_char(text, '\n');
-		print_line(s->printer, &belief, s->x + t * s->d,
-		           s->surprise ? 0 - filter_log_density(s->filter, t) : 0, scratch, text);
+		if (lines && !belief.nodes)
+			text_label(text, lines, belief.state);
+		else
+			print_line(s->printer, &belief, s->x + t * s->d,
+			           s->surprise ? 0 - filter_log_density(s->filter, t) : 0, scratch,
+			           text);
 	}
 	free(scratch);
 }
