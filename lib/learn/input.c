@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/limits.h"
 #include "base/memory.h"
 #include "base/message.h"
 
@@ -161,44 +160,56 @@ choose_columns(struct input *in, const double *first, const struct clock *clocks
 	}
 }
 
+/* What is noted of the rows on their way to the store. */
+struct intake {
+	struct input in;
+	struct rows rows; /* the next */
+	struct census census;
+	struct clock *clocks;
+	double *first;
+	size_t filled;
+};
+
+static void
+take_rows(void *context)
+{
+	struct intake *k = context;
+	const size_t filled = rows_filled(k->rows);
+
+	census_add(&k->census, k->rows);
+	for (size_t j = 0; j < k->rows.d; j++)
+		watch_clock(&k->clocks[j], k->rows, j);
+	watch_values(k->first, k->in.step, k->rows);
+	k->filled = filled ? k->in.store->rows + filled : k->filled;
+	store_add(k->in.store, k->rows);
+}
+
 struct input
 input_load(struct reader *reader, struct batch batch, const struct reading *how, size_t lag)
 {
 	const size_t d = batch.rows.d;
-	struct input in = {0};
-	struct census census = {0};
-
+	struct intake k = {0};
 	char left_out[LIST] = "";
 
 	if (batch.rows.count) {
-		if (d > MAX_COLUMNS)
-			fail("%s: %zu columns are more than the limit of %d; choose some with -c",
-			     reader_file(reader), d, MAX_COLUMNS);
-		double *first = NEW(d, double);
-		struct clock *clocks = NEW(d, struct clock);
-		size_t filled = 0;
-
-		in = (struct input){store_new(d, lag, MEMORY(d)),
-		                    columns_copy(reader_columns(reader)), NEW(d, double)};
+		k = (struct intake){{store_new(d, lag, MEMORY(d)),
+		                     columns_copy(reader_columns(reader)), NEW(d, double)},
+		                    .clocks = NEW(d, struct clock),
+		                    .first = NEW(d, double)};
 		for (size_t j = 0; j < d; j++)
-			first[j] = NAN;
+			k.first[j] = NAN;
 		do {
-			census_add(&census, batch.rows);
-			for (size_t j = 0; j < d; j++)
-				watch_clock(&clocks[j], batch.rows, j);
-			watch_values(first, in.step, batch.rows);
-			if (rows_filled(batch.rows))
-				filled = in.store->rows + rows_filled(batch.rows);
-			store_add(in.store, batch.rows);
+			k.rows = batch.rows;
+			reader_defer(reader, take_rows, &k);
 		} while (reader_next(reader, &batch));
 		/* Spreadsheets leave empty rows at the end, and those say nothing. */
-		in.store->rows = MAX(filled, 1);
+		k.in.store->rows = MAX(k.filled, 1);
 		if (!how->like)
-			choose_columns(&in, first, clocks, how->list, left_out);
-		FREE(first, clocks);
+			choose_columns(&k.in, k.first, k.clocks, how->list, left_out);
+		FREE(k.first, k.clocks);
 	}
-	census_report(&census, reader, left_out, lag, how->like);
-	return in;
+	census_report(&k.census, reader, left_out, lag, how->like);
+	return k.in;
 }
 
 void

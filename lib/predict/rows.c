@@ -4,12 +4,15 @@
 
 #include "predict/predict.h"
 
+enum { LIGHT_QUADS = 4 };
+
 struct stream {
 	enum hindsight hindsight;
 	struct filter *filter;
 	struct printer *printer;
 	size_t d; /* of the input that is kept: 0 unless it is printed */
 	bool surprise;
+	struct batch batch;
 
 	/* For each row that the filter holds. */
 	size_t room;
@@ -157,6 +160,24 @@ end_sequence(struct stream *s, uint32_t blanks)
 		putchar('\n');
 }
 
+static void
+take_batch(void *context)
+{
+	struct stream *s = context;
+	const struct batch batch = s->batch;
+
+	/* Cut by counts of rows, not by how they arrived, so that a pipe is like a file. */
+	for (size_t t = 0, count; t < batch.rows.count; t += count) {
+		const struct rows some =
+		    rows_from(batch.rows, t, MIN(s->window - s->open, filter_capacity(s->filter)));
+
+		take(s, some, batch.blanks + t);
+		count = some.count;
+	}
+	if (batch.blanks[batch.rows.count])
+		end_sequence(s, batch.blanks[batch.rows.count]);
+}
+
 void
 predict_rows(const struct prediction *p, enum hindsight hindsight)
 {
@@ -173,17 +194,14 @@ predict_rows(const struct prediction *p, enum hindsight hindsight)
 	s.filter = filter_new(m, tracking | (surprise ? TRACK_ALL_PATHS : 0), &p->words);
 	s.printer = printer_new(m, s.filter->net, &p->format, &p->words);
 	s.window = filter_capacity(s.filter);
+	/* Light work stays on one thread, where passing it round would cost more than it saves. */
+	const bool light = printer_lines(s.printer) && s.filter->net->quads <= LIGHT_QUADS;
 	for (struct batch batch; prediction_next(p, &batch);) {
-		/* Cut by counts of rows, not by how they arrived, so that a pipe is like a file. */
-		for (size_t t = 0, count; t < batch.rows.count; t += count) {
-			const struct rows some = rows_from(
-			    batch.rows, t, MIN(s.window - s.open, filter_capacity(s.filter)));
-
-			take(&s, some, batch.blanks + t);
-			count = some.count;
-		}
-		if (batch.blanks[batch.rows.count])
-			end_sequence(&s, batch.blanks[batch.rows.count]);
+		s.batch = batch;
+		if (light)
+			reader_defer(p->reader, take_batch, &s);
+		else
+			take_batch(&s);
 	}
 	end_sequence(&s, 0);
 	printer_free(s.printer);

@@ -146,9 +146,9 @@ take_other(const struct reader *reader, struct piece *piece, const char *line)
 }
 
 void
-piece_parse(void *context, size_t i)
+piece_parse(struct reader *reader, size_t i)
 {
-	struct reader *const reader = context;
+
 	struct piece piece = reader->piece[i]; /* off the shared cache lines */
 	const char *p = piece.span.start;
 	size_t row = piece.row, line = piece.line;

@@ -39,8 +39,13 @@ struct reader {
 	struct rows rows;
 	uint32_t *blanks, *lines; /* the latter counted from first_line */
 	size_t room, first_line;
+	struct spare {
+		struct rows rows;
+		uint32_t *blanks, *lines;
+		size_t room;
+	} spare; /* the same, of the batch before */
 	struct piece piece[WINDOW_PIECES];
 };
 
-/* A task for parallel(), with the reader as its context.  It neither prints nor fails. */
-void piece_parse(void *context, size_t i);
+/* Safe beside others: it neither prints nor fails. */
+void piece_parse(struct reader *reader, size_t i);

@@ -107,6 +107,17 @@ warn(struct reader *reader, const char *line)
 	reader->warned = true;
 }
 
+static void
+take_turn(void *context, size_t turn)
+{
+	struct reader *const reader = context;
+
+	if (turn)
+		piece_parse(reader, turn - 1);
+	else
+		chore_do(&reader->input.chore);
+}
+
 /* Parses what is at hand; false if that made no batch. */
 static bool
 parse(struct reader *reader)
@@ -116,7 +127,12 @@ parse(struct reader *reader)
 	const struct piece *piece = reader->piece;
 	uint32_t blanks = 0;
 
-	parallel(count, piece_parse, reader);
+	if (count == 1) { /* too little to share; and a piece alone may add words */
+		chore_do(&input->chore);
+		piece_parse(reader, 0);
+	} else {
+		parallel(1 + count, take_turn, reader);
+	}
 	if (piece->fault && !piece->lines && reader->alone)
 		resolve(reader, piece);
 	reader->rows.count = 0;
@@ -223,12 +239,26 @@ reader_next(struct reader *reader, struct batch *batch)
 			*batch = (struct batch){reader->rows, reader->blanks};
 			return true;
 		}
+		chore_do(&reader->input.chore);
 		close_file(reader);
 		if (!reader->paths_left)
 			return false;
 		reader->paths_left--;
 		reader->input = window_open(*reader->paths++);
 	}
+}
+
+void
+reader_defer(struct reader *reader, void (*run)(void *), void *context)
+{
+	const struct spare other = reader->spare;
+
+	reader->input.chore = (struct chore){run, context};
+	reader->spare = (struct spare){reader->rows, reader->blanks, reader->lines, reader->room};
+	reader->rows = (struct rows){0, reader->rows.d, other.rows.x, other.rows.mark};
+	reader->blanks = other.blanks;
+	reader->lines = other.lines;
+	reader->room = other.room;
 }
 
 static struct reader *
@@ -297,6 +327,8 @@ reader_close(struct reader *reader)
 	choice_free(&reader->choice);
 	for (size_t i = 0; i < WINDOW_PIECES; i++)
 		free(reader->piece[i].scratch.bytes);
+	FREE(reader->spare.rows.x, reader->spare.rows.mark, reader->spare.blanks,
+	     reader->spare.lines);
 	FREE(reader->column, reader->rows.x, reader->rows.mark, reader->blanks, reader->lines,
 	     reader);
 }

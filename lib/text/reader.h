@@ -69,6 +69,12 @@ struct reader *reader_open_text(const char *name, size_t line, const char *text,
  */
 bool reader_next(struct reader *reader, struct batch *batch);
 
+/*
+ * Leaves the work on the last batch to the next reader_next(), which does it on one thread while
+ * the others parse, or before it waits.  The batch stays valid until then, but for reader_line().
+ */
+void reader_defer(struct reader *reader, void (*run)(void *context), void *context);
+
 /* These hold from the first row on. */
 const struct columns *reader_columns(const struct reader *reader);
 bool reader_has_symbols(const struct reader *reader);

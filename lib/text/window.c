@@ -140,8 +140,10 @@ read_more(struct window *input)
 	if (!allowed)
 		WINDOW_SAY(fail, input, input->whole, "line longer than the limit of %d MiB",
 		           MAX_LINE >> 20);
-	if (!ready(input, 0))
+	if (!ready(input, 0)) {
+		chore_do(&input->chore);
 		output_flush();
+	}
 	do {
 		const ssize_t got =
 		    read(input->file, input->buffer + input->length + count, most - count);

@@ -12,12 +12,28 @@ enum {
 	WINDOW_PIECES = WINDOW_BLOCK / WINDOW_PIECE
 };
 
+/* Work put off until there is other work to do it beside, or a wait. */
+struct chore {
+	void (*run)(void *context); /* NULL once it is done */
+	void *context;
+};
+
+static inline void
+chore_do(struct chore *chore)
+{
+	if (chore->run)
+		chore->run(chore->context);
+	chore->run = NULL;
+}
+
 /* Places in the window are offsets from `text`, which stay true when window_has() moves it. */
 struct window {
 	const char *name;
 	const char *text; /* the first line not yet passed */
 	size_t line;      /* its number */
 	size_t whole;     /* the bytes of whole lines at hand; SCAN_PADDING more can be read */
+
+	struct chore chore; /* done before any wait */
 
 	char *buffer;
 	size_t length, room; /* bytes from text on; bytes in buffer */
