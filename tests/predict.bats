@@ -185,6 +185,17 @@ cycle() {
 	done
 }
 
+@test "threads that answer one batch while parsing the next keep every row, up to a bad one" {
+	mcgen -n 50000 --sequences 3 --with-state "$CHAINS/paper.mc" >data
+	cut -d ' ' -f 1 data >states
+	for mode in -pstate --viterbi; do
+		thsom-predict -j 3 -c 2,3 $mode "$CHAINS/paper.mc" data data | cmp - <(cat states && echo && cat states)
+	done
+	echo 0 1 x >>data
+	run -1 sh -c 'thsom-predict -j 3 -c 2,3 -p state "$0" data >answers' "$CHAINS/paper.mc"
+	cmp answers states
+}
+
 @test "a chain from a model with a noiseless state scores as the model does" {
 	mcgen -n 2000 "$CHAINS/paper.mc" | awk '{ printf "%.2f %s\n", $1 < 0.5 ? 0 : $1, $2 }' >data
 	thsom-train -k 4 data >model

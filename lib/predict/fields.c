@@ -116,7 +116,7 @@ make_lines(struct printer *p)
 	vec *scratch = printer_scratch(p);
 
 	for (size_t i = 0; i < p->model->n; i++) {
-		print_line(p, &(struct belief){.state = i}, NULL, 0, scratch, &p->line.text);
+		print_line(p, &(struct belief){.state = i}, p->model->W, 0, scratch, &p->line.text);
 		labels_end(&p->line);
 	}
 	free(scratch);
@@ -296,5 +296,6 @@ print_line(const struct printer *p, const struct belief *b, const double *x, dou
 			put_input(p, b, x, scratch, text);
 			break;
 		}
-	text->bytes[text->length - 1] = '\n';
+	text->length--;
+	text_char(text, '\n');
 }
