@@ -192,7 +192,7 @@ cycle() {
 		thsom-predict -j 3 -c 2,3 $mode "$CHAINS/paper.mc" data data | cmp - <(cat states && echo && cat states)
 	done
 	echo 0 1 x >>data
-	run -1 sh -c 'thsom-predict -j 3 -c 2,3 -p state "$0" data >answers' "$CHAINS/paper.mc"
+	run -1 sh -c "thsom-predict -j 3 -c 2,3 -p state '$CHAINS/paper.mc' data >answers"
 	cmp answers states
 }
 
