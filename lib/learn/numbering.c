@@ -53,8 +53,7 @@ number_states(struct model *m)
 	return numbered;
 }
 
-/* The column that changes most along an axis, or an earlier one that nearly does.  And which way.
- */
+/* The first column that changes about the most along an axis, and which way. */
 static size_t
 leading_column(const struct model *m, size_t axis, bool *falls)
 {

@@ -6,6 +6,5 @@
 /* Takes the model, and returns it renumbered. */
 struct model *number_states(struct model *model);
 
-/* Takes a map and returns it mirrored and turned so that its axes rise with the columns, in order.
- */
+/* Takes a map, and returns it mirrored and turned so that its axes rise with the columns. */
 struct model *orient_map(struct model *model);

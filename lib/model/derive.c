@@ -1,6 +1,6 @@
 /* From the evidence to the chain, and for a chain written by hand, back. */
 #include <math.h>
-#include <stdio.h>
+
 #include <string.h>
 
 #include "base/array.h"
@@ -220,9 +220,7 @@ model_notice_dead_ends(const struct model *m)
 			first = i;
 	if (!count)
 		return;
-	char number[24];
-	snprintf(number, sizeof number, "%zu", first);
-	const char *name = m->names ? m->names[first] : number;
+	const char *name = model_state_name(m, first);
 	if (count == 1)
 		notice("state %s was never left, so its row is the overall shares of visits", name);
 	else

@@ -127,6 +127,15 @@ model_digits(const struct model *m, struct digits digits)
 	return each;
 }
 
+const char *
+model_state_name(const struct model *m, size_t i)
+{
+	static char number[NUMBER_ROOM];
+
+	*number_whole(number, i) = 0;
+	return m->names ? m->names[i] : number;
+}
+
 size_t
 model_state(const struct model *m, const char *word)
 {

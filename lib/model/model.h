@@ -103,6 +103,9 @@ void model_notice_dead_ends(const struct model *model);
 /* For each column, the digits that resolve the spread of its states; `digits` if -d gave them. */
 struct digits *model_digits(const struct model *model, struct digits digits);
 
+/* A state's symbol, or else its number; valid until the next call. */
+const char *model_state_name(const struct model *model, size_t i);
+
 /* The state that a word on the command line means, by name or number.  Else a misuse. */
 size_t model_state(const struct model *model, const char *word);
 

@@ -79,10 +79,7 @@ column_number(const struct model *m, size_t j)
 void
 print_state(const struct model *m, size_t i, enum dialect dialect)
 {
-	char number[24];
-
-	snprintf(number, sizeof number, "%zu", i);
-	quote_print(m->names ? m->names[i] : number, dialect);
+	quote_print(model_state_name(m, i), dialect);
 }
 
 size_t

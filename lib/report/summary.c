@@ -31,6 +31,7 @@ struct summary {
 	const struct model *model;
 	size_t shown, state[LINES];
 	double *share;
+	struct classes classes;
 };
 
 /* In characters, taking the text as UTF-8. */
@@ -61,7 +62,7 @@ put_word(char *to, const char *word)
 static char *
 put_state(char *to, const struct model *m, size_t i)
 {
-	return m->names ? put_word(to, m->names[i]) : to + sprintf(to, "%zu", i);
+	return put_word(to, model_state_name(m, i));
 }
 
 static void
@@ -169,12 +170,10 @@ print_states(const struct summary *s)
 static double
 lasting_share(const struct summary *s)
 {
-	struct classes classes = classes_find(s->model->A, s->model->n);
 	double share = 0;
 
 	for (size_t i = 0; i < s->model->n; i++)
-		share += classes.each[classes.of[i]].closed ? s->share[i] : 0;
-	classes_free(&classes);
+		share += s->classes.each[s->classes.of[i]].closed ? s->share[i] : 0;
 	return share;
 }
 
@@ -217,7 +216,7 @@ doubt_about(const struct model *m, const struct classes *classes, size_t i)
 }
 
 static void
-print_doubts(const struct model *m)
+print_doubts(const struct model *m, struct classes classes)
 {
 	static const char *const wording[DOUBTS] = {
 	    [UNUSED] = "Unused, as no row fell there",
@@ -226,7 +225,6 @@ print_doubts(const struct model *m)
 	    [ABSORBING] = "Absorbing, with no way out",
 	    [TRANSIENT] = "Transient, so in the end left for good",
 	};
-	struct classes classes = classes_find(m->A, m->n);
 	const char *gap = "\n";
 
 	for (enum doubt doubt = UNUSED; doubt < DOUBTS; doubt++) {
@@ -252,7 +250,6 @@ print_doubts(const struct model *m)
 			printf(
 			    "%sPeriodic: a state can return only after a multiple of %zu steps.\n",
 			    gap, classes.each[c].period);
-	classes_free(&classes);
 }
 
 void
@@ -261,9 +258,11 @@ print_summary(const struct report *report)
 	struct summary s = {
 	    .report = report, .model = report->model, .share = occupancy(report->model)};
 
+	s.classes = classes_find(s.model->A, s.model->n);
 	s.shown = most_visited(s.share, s.model->n, LINES, s.state);
 	print_heading(&s);
 	print_states(&s);
-	print_doubts(s.model);
+	print_doubts(s.model, s.classes);
+	classes_free(&s.classes);
 	free(s.share);
 }

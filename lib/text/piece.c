@@ -76,7 +76,7 @@ take_row(const struct reader *reader, struct piece *piece, const char *p, double
 	const char point =
 	    (char)(reader->layout.point == separator ? POINT_OPEN : reader->layout.point);
 	const size_t fields = reader->layout.fields, *const column = reader->column;
-	const size_t numbers = reader->choice.symbols ? 0 : reader->rows.d;
+	const size_t numbers = reader->choice.symbols ? 0 : reader->now.rows.d;
 	bool done = false;
 	const char *end;
 	size_t f = 0;
@@ -120,7 +120,7 @@ is_like_row(const struct reader *reader, const char *comment)
 		return false;
 	const struct shape shape = shape_with(comment + 1, layout->separator, layout->fields);
 	return shape.count == layout->fields &&
-	       (reader->choice.symbols || shape.numbers >= reader->rows.d);
+	       (reader->choice.symbols || shape.numbers >= reader->now.rows.d);
 }
 
 /* Deals with a line that is not a row, if this is one. */
@@ -158,11 +158,12 @@ piece_parse(struct reader *reader, size_t i)
 			end = line_end(p);
 			continue;
 		}
-		if (!(end = take_row(reader, &piece, p, reader->rows.x + row * reader->rows.d)))
+		if (!(end = take_row(reader, &piece, p,
+		                     reader->now.rows.x + row * reader->now.rows.d)))
 			break;
-		reader->rows.mark[row] = piece.blanks ? ROW_OPENS : 0;
-		reader->blanks[row] = piece.blanks;
-		reader->lines[row++] = (uint32_t)line;
+		reader->now.rows.mark[row] = piece.blanks ? ROW_OPENS : 0;
+		reader->now.blanks[row] = piece.blanks;
+		reader->now.lines[row++] = (uint32_t)line;
 		piece.blanks = 0;
 	}
 	piece.span.start = p;

@@ -18,6 +18,13 @@ struct piece {
 	struct field field;
 };
 
+/* A batch, with room to spare. */
+struct parsed {
+	struct rows rows;
+	uint32_t *blanks, *lines; /* the latter counted from the reader's first_line */
+	size_t room;
+};
+
 struct reader {
 	char *const *paths;
 	size_t paths_left;
@@ -36,14 +43,8 @@ struct reader {
 	uint8_t opens; /* the marks due to the next row */
 	bool touching; /* no blank line has come since the last row */
 
-	struct rows rows;
-	uint32_t *blanks, *lines; /* the latter counted from first_line */
-	size_t room, first_line;
-	struct spare {
-		struct rows rows;
-		uint32_t *blanks, *lines;
-		size_t room;
-	} spare; /* the same, of the batch before */
+	struct parsed now, spare; /* this batch, and one that may still be in use */
+	size_t first_line;
 	struct piece piece[WINDOW_PIECES];
 };
 

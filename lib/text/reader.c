@@ -31,12 +31,12 @@ share_out(struct reader *reader)
 		row += MIN(lines, bytes / reader->layout.fields + 1);
 		line += lines;
 	}
-	if (row >= reader->room) {
-		reader->room = row + row / 8 + 1;
-		RESIZE(reader->rows.x, reader->room * reader->rows.d);
-		RESIZE(reader->rows.mark, reader->room);
-		RESIZE(reader->blanks, reader->room);
-		RESIZE(reader->lines, reader->room);
+	if (row >= reader->now.room) {
+		reader->now.room = row + row / 8 + 1;
+		RESIZE(reader->now.rows.x, reader->now.room * reader->now.rows.d);
+		RESIZE(reader->now.rows.mark, reader->now.room);
+		RESIZE(reader->now.blanks, reader->now.room);
+		RESIZE(reader->now.lines, reader->now.room);
 	}
 	return count;
 }
@@ -45,20 +45,22 @@ share_out(struct reader *reader)
 static void
 append(struct reader *reader, const struct piece *piece, uint32_t *blanks)
 {
-	struct rows *const rows = &reader->rows;
+	struct rows *const rows = &reader->now.rows;
 	const size_t to = rows->count, from = piece->row, count = piece->rows;
 
 	if (to != from) {
 		memmove(rows->x + to * rows->d, rows->x + from * rows->d,
 		        count * rows->d * sizeof *rows->x);
 		memmove(rows->mark + to, rows->mark + from, count);
-		memmove(reader->blanks + to, reader->blanks + from, count * sizeof *reader->blanks);
-		memmove(reader->lines + to, reader->lines + from, count * sizeof *reader->lines);
+		memmove(reader->now.blanks + to, reader->now.blanks + from,
+		        count * sizeof *reader->now.blanks);
+		memmove(reader->now.lines + to, reader->now.lines + from,
+		        count * sizeof *reader->now.lines);
 	}
 	if (count) {
-		reader->blanks[to] += *blanks;
-		if (reader->opens & ROW_FILE && reader->touching && !reader->blanks[to])
-			reader->blanks[to] = 1;
+		reader->now.blanks[to] += *blanks;
+		if (reader->opens & ROW_FILE && reader->touching && !reader->now.blanks[to])
+			reader->now.blanks[to] = 1;
 		rows->mark[to] |= reader->opens;
 		rows->count += count;
 		*blanks = reader->opens = 0;
@@ -135,7 +137,7 @@ parse(struct reader *reader)
 	}
 	if (piece->fault && !piece->lines && reader->alone)
 		resolve(reader, piece);
-	reader->rows.count = 0;
+	reader->now.rows.count = 0;
 	reader->first_line = input->line;
 	reader->alone = false;
 	for (; piece < reader->piece + count && !reader->alone; piece++) {
@@ -146,8 +148,8 @@ parse(struct reader *reader)
 		if (piece->lines)
 			window_pass(input, (size_t)(piece->span.start - input->text), piece->lines);
 	}
-	reader->blanks[reader->rows.count] = blanks;
-	return reader->rows.count || blanks;
+	reader->now.blanks[reader->now.rows.count] = blanks;
+	return reader->now.rows.count || blanks;
 }
 
 static void
@@ -171,7 +173,7 @@ map_columns(struct reader *reader, const struct columns *columns)
 		reader->column[columns->field[c]] = c;
 		reader->dense &= columns->field[c] == c;
 	}
-	reader->rows.d = columns->count;
+	reader->now.rows.d = columns->count;
 }
 
 /* Settles a file's layout and columns; false if it has no rows.  Later files follow the first. */
@@ -180,7 +182,7 @@ settle(struct reader *reader)
 {
 	struct window *const input = &reader->input;
 	struct layout *const layout = &reader->layout;
-	const bool later = reader->rows.d;
+	const bool later = reader->now.rows.d;
 	struct reading how = reader->how;
 
 	if (later) {
@@ -236,7 +238,7 @@ reader_next(struct reader *reader, struct batch *batch)
 		if ((reader->settled || settle(reader)) && window_has(&reader->input, 0)) {
 			if (!parse(reader))
 				continue;
-			*batch = (struct batch){reader->rows, reader->blanks};
+			*batch = (struct batch){reader->now.rows, reader->now.blanks};
 			return true;
 		}
 		chore_do(&reader->input.chore);
@@ -251,14 +253,12 @@ reader_next(struct reader *reader, struct batch *batch)
 void
 reader_defer(struct reader *reader, void (*run)(void *), void *context)
 {
-	const struct spare other = reader->spare;
+	const struct parsed held = reader->now;
 
 	reader->input.chore = (struct chore){run, context};
-	reader->spare = (struct spare){reader->rows, reader->blanks, reader->lines, reader->room};
-	reader->rows = (struct rows){0, reader->rows.d, other.rows.x, other.rows.mark};
-	reader->blanks = other.blanks;
-	reader->lines = other.lines;
-	reader->room = other.room;
+	reader->now = reader->spare;
+	reader->now.rows.d = held.rows.d;
+	reader->spare = held;
 }
 
 static struct reader *
@@ -317,7 +317,13 @@ reader_file(const struct reader *reader)
 size_t
 reader_line(const struct reader *reader, size_t row)
 {
-	return reader->first_line + reader->lines[row];
+	return reader->first_line + reader->now.lines[row];
+}
+
+static void
+parsed_free(struct parsed *parsed)
+{
+	FREE(parsed->rows.x, parsed->rows.mark, parsed->blanks, parsed->lines);
 }
 
 void
@@ -327,8 +333,7 @@ reader_close(struct reader *reader)
 	choice_free(&reader->choice);
 	for (size_t i = 0; i < WINDOW_PIECES; i++)
 		free(reader->piece[i].scratch.bytes);
-	FREE(reader->spare.rows.x, reader->spare.rows.mark, reader->spare.blanks,
-	     reader->spare.lines);
-	FREE(reader->column, reader->rows.x, reader->rows.mark, reader->blanks, reader->lines,
-	     reader);
+	parsed_free(&reader->now);
+	parsed_free(&reader->spare);
+	FREE(reader->column, reader);
 }

@@ -120,8 +120,9 @@ survey_trend(const struct layout *layout, const struct window *input)
 		if (!field_next(&cursor, &field))
 			field = (struct field){"", 0, 0};
 		rows += !layout_is_blank(layout, input->text + at);
-		rises += order_of(field, last) > 0;
-		falls += order_of(field, last) < 0;
+		const int order = order_of(field, last);
+		rises += order > 0;
+		falls += order < 0;
 		last = field;
 	}
 	return rises + falls < MANY_TICKS || (rises && falls) ? TREND_NONE
