@@ -19,9 +19,9 @@ COMPLETIONS = share/bash-completion/completions
 RUN = PATH="$(abspath $(BUILD))/bin:$$PATH"
 COMPILE = mkdir -p $(@D) && $(CC) $(FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-# The kernels are compiled once more for each instruction set that dispatch.c can choose.
+# The kernels are compiled once more for each instruction set that base/vector.h can choose.
 ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine)),)
-OBJECTS += $(BUILD)/lib/kernel/kernel-avx2.o
+OBJECTS += $(patsubst %.c,$(BUILD)/%-avx2.o,$(wildcard lib/*/*.kernel.c))
 endif
 
 all: $(PROGRAMS)
@@ -29,8 +29,8 @@ all: $(PROGRAMS)
 $(BUILD)/%.o: %.c
 	$(COMPILE)
 
-$(BUILD)/lib/kernel/kernel-avx2.o: lib/kernel/kernel.c
-	$(COMPILE) -mavx2 -DKERNELS=kernels_avx2
+$(BUILD)/%-avx2.o: %.c
+	$(COMPILE) -mavx2 -DAVX2_KERNELS
 
 $(BUILD)/libthsom.a: $(OBJECTS)
 	rm -f $@ && $(AR) rcs $@ $^
@@ -66,7 +66,7 @@ fuzz:
 	tests/fuzz/run $(ARGS)
 
 lint:
-	clang-format --dry-run -Werror $(SOURCES) $(wildcard lib/*/*.h)
+	clang-format --dry-run -Werror $(SOURCES) $(wildcard lib/*/*.h lib/*/*.inc)
 	shellcheck -x $(SCRIPTS)
 	mandoc -Tlint -Wwarning $(PAGES)
 	printf '%s\n' $(SOURCES) | xargs -P 2 -I FILE clang-tidy --quiet FILE -- $(FLAGS) -fno-caret-diagnostics

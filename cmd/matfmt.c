@@ -3,8 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "base/message.h"
-#include "base/options.h"
+#include "base/base.h"
 #include "table/compute.h"
 #include "table/print.h"
 

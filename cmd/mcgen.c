@@ -2,10 +2,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/message.h"
-#include "base/options.h"
-#include "model/file.h"
-#include "model/generate.h"
+#include "base/base.h"
+#include "model/model.h"
 #include "text/output.h"
 
 enum { SEQUENCES = LONG_ONLY, NOISE, START, WITH_STATE };
@@ -31,19 +29,19 @@ static const struct command mcgen = {
 static void
 replace_noise(struct model *model, double sigma)
 {
-	if (model->names && sigma > 0)
+	if (model->emission.symbolic && sigma > 0)
 		misuse("--noise does not apply to a chain of symbols");
 	for (size_t i = 0; i < model->n * model->d; i++)
-		model->noise[i] = sigma;
-	free(model->covariance);
-	model->covariance = NULL;
+		model->emission.noise[i] = sigma;
+	free(model->emission.covariance);
+	model->emission.covariance = NULL;
 }
 
 static void
 replace_start(struct model *model, size_t state)
 {
 	for (size_t i = 0; i < model->n; i++)
-		model->I[i] = i == state;
+		model->chain.I[i] = i == state;
 }
 
 int

@@ -8,10 +8,8 @@
 #include "analysis/blocks.h"
 #include "analysis/dynamics.h"
 #include "analysis/timescales.h"
-#include "base/array.h"
-#include "base/message.h"
-#include "base/options.h"
-#include "model/file.h"
+#include "base/base.h"
+#include "model/model.h"
 #include "report/report.h"
 #include "text/quote.h"
 

@@ -2,8 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/message.h"
-#include "base/options.h"
+#include "base/base.h"
 #include "predict/predict.h"
 
 enum {

@@ -4,12 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/limits.h"
-#include "base/memory.h"
-#include "base/message.h"
-#include "base/options.h"
-#include "learn/train.h"
-#include "model/file.h"
+#include "base/base.h"
+#include "learn/learn.h"
+#include "model/model.h"
 #include "text/output.h"
 
 enum {
@@ -227,10 +224,10 @@ take_base(struct training *t)
 		     grid_cells(&t->grid));
 	if (!t->bare && option_given(LAG) && t->lag != base->lag)
 		fail("%s: has a lag of %zu, not %zu", base_path, base->lag, t->lag);
-	if (option_given(SPREAD) && t->spread != base->spread)
-		fail("%s: has the spread %s, not %s", base_path, spreads[base->spread],
+	if (option_given(SPREAD) && t->spread != base->emission.spread)
+		fail("%s: has the spread %s, not %s", base_path, spreads[base->emission.spread],
 		     spreads[t->spread]);
-	if (option_given(SYMBOLS) && !base->names)
+	if (option_given(SYMBOLS) && !base->emission.symbolic)
 		fail("%s: is not a chain of symbols", base_path);
 }
 

@@ -54,7 +54,7 @@ damaged() {
 }
 
 @test "a model from a newer release says so" {
-	damaged 'format 2, from a newer thsom' '1s/1$/2/'
+	damaged 'format 3, from a newer thsom' '1s/.$/3/'
 }
 
 @test "a model whose blocks make no sense is refused" {

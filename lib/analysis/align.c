@@ -3,9 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/matrix.h"
-#include "base/memory.h"
-#include "base/message.h"
+#include "base/base.h"
 
 enum { LOOK_AHEAD = 6 }; /* steps over which states at one place are compared */
 
@@ -33,7 +31,7 @@ static void
 measure(struct pairing *p)
 {
 	const size_t n = p->n, d = p->model->d;
-	const double *W = p->reference->W;
+	const double *W = p->reference->emission.W;
 	double *column = NEW(n, double);
 
 	for (size_t j = 0; j < d; j++) {
@@ -42,11 +40,12 @@ measure(struct pairing *p)
 		for (size_t i = j; i < n * d; i += d) {
 			low = fmin(low, W[i]);
 			high = fmax(high, W[i]);
-			noise = fmax(noise, p->reference->noise[i]);
+			noise = fmax(noise, p->reference->emission.noise[i]);
 		}
 		const double range = high - low + 4 * noise;
 		for (size_t k = 0; range > 0 && k < n; k++)
-			column[k] = FAR * asinh((p->model->W[k * d + j] - low) / range / FAR);
+			column[k] =
+			    FAR * asinh((p->model->emission.W[k * d + j] - low) / range / FAR);
 		for (size_t i = 0; range > 0 && i < n; i++) {
 			const double own = (W[i * d + j] - low) / range;
 
@@ -118,8 +117,8 @@ static bool
 together(const struct model *m, size_t a, size_t b)
 {
 	for (size_t j = 0; j < m->d; j++)
-		if (fabs(m->W[a * m->d + j] - m->W[b * m->d + j]) >
-		    fmin(m->noise[a * m->d + j], m->noise[b * m->d + j]) / 2)
+		if (fabs(m->emission.W[a * m->d + j] - m->emission.W[b * m->d + j]) >
+		    fmin(m->emission.noise[a * m->d + j], m->emission.noise[b * m->d + j]) / 2)
 			return false;
 	return true;
 }
@@ -180,13 +179,15 @@ compare_habits(struct pairing *p)
 		for (size_t i = 0; i < n; i++)
 			ahead[s][(s ? p->from[i] : i) * places + column[i]] = 1;
 		for (size_t i = 0; i < n * d; i++)
-			width[s][i] = log(fmax(side[s]->noise[i], p->reference->floor[i % d])) / 4;
+			width[s][i] = log(fmax(side[s]->emission.noise[i],
+			                       p->reference->scaling.floor[i % d])) /
+			              4;
 	}
 	compare(p, width[0], width[1], d, d);
-	compare(p, side[0]->A, side[1]->A, n + 1, 1);
+	compare(p, side[0]->chain.A, side[1]->chain.A, n + 1, 1);
 	for (int step = 0; step < LOOK_AHEAD; step++) {
 		for (size_t s = 0; s < 2; s++) {
-			double *next = matrix_product(side[s]->A, ahead[s], n, places);
+			double *next = matrix_product(side[s]->chain.A, ahead[s], n, places);
 
 			free(ahead[s]);
 			ahead[s] = next;
@@ -206,8 +207,8 @@ compare_moves(struct pairing *p, size_t i)
 {
 	const size_t n = p->n, k = p->from[i];
 
-	compare(p, p->reference->A + i, p->model->A + k, n, 1);
-	compare(p, p->reference->A + i * n, p->model->A + k * n, 1, 1);
+	compare(p, p->reference->chain.A + i, p->model->chain.A + k, n, 1);
+	compare(p, p->reference->chain.A + i * n, p->model->chain.A + k * n, 1, 1);
 }
 
 /* Settles the open state whose best partner leads its second by most.  False if none is open. */
@@ -271,10 +272,10 @@ by_names(const struct model *model, const struct model *reference, const char *p
 	size_t *from = NEW(model->n, size_t);
 
 	for (size_t i = 0; i < model->n; i++)
-		while (strcmp(model->names[from[i]], reference->names[i]))
+		while (strcmp(model->states.name[from[i]], reference->states.name[i]))
 			if (++from[i] == model->n)
 				fail("%s: cannot align: the model has no symbol \"%s\"", path,
-				     reference->names[i]);
+				     reference->states.name[i]);
 	return from;
 }
 
@@ -284,7 +285,7 @@ align(const struct model *model, const struct model *reference, const char *path
 	if (reference->n != model->n)
 		fail("%s: cannot align: it has %zu state%s and the model has %zu", path,
 		     reference->n, plural((double)reference->n), model->n);
-	if (model->names && reference->names)
+	if (model->emission.symbolic && reference->emission.symbolic)
 		return by_names(model, reference, path);
 	if (reference->d != model->d)
 		fail("%s: cannot align: its vectors have %zu column%s and the model's have %zu",
@@ -296,12 +297,13 @@ struct model *
 renumber(const struct model *old, const size_t *from)
 {
 	struct model *m = model_select(old, from, old->n);
-	bool numbered = m->names && m->d == 1; /* a symbol's vector is its number, and stays so */
+	bool numbered =
+	    m->emission.symbolic && m->d == 1; /* a symbol's vector is its number, and stays so */
 
 	for (size_t i = 0; numbered && i < m->n; i++)
-		numbered = old->W[i] == (double)i;
+		numbered = old->emission.W[i] == (double)i;
 	for (size_t i = 0; numbered && i < m->n; i++)
-		m->W[i] = (double)i;
-	m->mapped = false;
+		m->emission.W[i] = (double)i;
+	m->map.mapped = false;
 	return m;
 }

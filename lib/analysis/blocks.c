@@ -2,8 +2,7 @@
 
 #include <math.h>
 
-#include "base/array.h"
-#include "base/memory.h"
+#include "base/base.h"
 
 #define Z95 1.959963984540054 /* deviations that hold 95% of a normal distribution */
 
@@ -16,35 +15,35 @@ matrix_of(const double *cell, size_t rows, size_t columns)
 struct matrix
 block_S(const struct model *m)
 {
-	return matrix_of(m->W, m->n, m->d);
+	return matrix_of(m->emission.W, m->n, m->d);
 }
 
 struct matrix
 block_A(const struct model *m)
 {
-	return matrix_of(m->A, m->n, m->n);
+	return matrix_of(m->chain.A, m->n, m->n);
 }
 
 struct matrix
 block_I(const struct model *m)
 {
-	return matrix_of(m->I, 1, m->n);
+	return matrix_of(m->chain.I, 1, m->n);
 }
 
 struct matrix
 block_noise(const struct model *m)
 {
-	return matrix_of(m->noise, m->n, m->d);
+	return matrix_of(m->emission.noise, m->n, m->d);
 }
 
 struct matrix
 block_covariance(const struct model *m)
 {
-	if (m->covariance)
-		return matrix_of(m->covariance, m->n * m->d, m->d);
+	if (m->emission.covariance)
+		return matrix_of(m->emission.covariance, m->n * m->d, m->d);
 	const struct matrix matrix = matrix_new(m->n * m->d, m->d);
 	for (size_t i = 0; i < matrix.rows; i++)
-		matrix.cell[i * m->d + i % m->d] = m->noise[i] * m->noise[i];
+		matrix.cell[i * m->d + i % m->d] = m->emission.noise[i] * m->emission.noise[i];
 	return matrix;
 }
 
@@ -58,32 +57,37 @@ block_lag(const struct model *m)
 struct matrix
 block_M(const struct model *m)
 {
-	return matrix_of(m->M, m->n, m->n);
+	const struct matrix matrix = matrix_new(m->n, m->n);
+
+	for (size_t i = 0; i < m->n; i++)
+		model_synapses(m, i, matrix.cell + i * m->n);
+	return matrix;
 }
 
 struct matrix
 block_T2(const struct model *m)
 {
-	const struct matrix matrix = matrix_new(m->n, m->n);
+	const struct matrix matrix = matrix_new(m->n, m->n), M = block_M(m);
 
 	for (size_t k = 0; k < m->n; k++) {
 		for (size_t i = 0; i < m->n; i++)
-			matrix.cell[k * m->n + i] = m->M[i * m->n + k];
+			matrix.cell[k * m->n + i] = M.cell[i * m->n + k];
 		normalise(matrix.cell + k * m->n, m->n);
 	}
+	free(M.cell);
 	return matrix;
 }
 
 struct matrix
 block_visits(const struct model *m)
 {
-	return matrix_of(m->visits, m->n, 1);
+	return matrix_of(m->chain.visits, m->n, 1);
 }
 
 struct matrix
 block_counts(const struct model *m)
 {
-	return matrix_of(m->counts, m->n, m->n);
+	return matrix_of(m->chain.counts, m->n, m->n);
 }
 
 /* The lower end of Wilson's interval, in a form that is exactly 0 when p is. */
@@ -103,7 +107,7 @@ bounds(const struct model *m, bool upper)
 	const struct matrix matrix = block_A(m);
 
 	for (size_t i = 0; i < m->n; i++) {
-		const double trials = total(m->counts + i * m->n, m->n) / (double)m->lag;
+		const double trials = total(m->chain.counts + i * m->n, m->n) / (double)m->lag;
 
 		for (double *p = matrix.cell + i * m->n; p < matrix.cell + (i + 1) * m->n; p++)
 			*p = upper ? 1 - wilson_low(1 - *p, trials) : wilson_low(*p, trials);
@@ -126,10 +130,10 @@ block_high(const struct model *m)
 struct matrix
 block_grid(const struct model *m)
 {
-	const struct matrix matrix = matrix_new(m->n, m->grid.axes);
+	const struct matrix matrix = matrix_new(m->n, m->map.grid.axes);
 
 	for (size_t i = 0; i < m->n; i++)
-		grid_place(&m->grid, m->cell[i], matrix.cell + i * m->grid.axes);
+		grid_place(&m->map.grid, m->map.cell[i], matrix.cell + i * m->map.grid.axes);
 	return matrix;
 }
 
@@ -144,10 +148,11 @@ block_umatrix(const struct model *m)
 		for (size_t k = 0; k < m->n; k++) {
 			double distance = 0;
 
-			if (grid_steps(&m->grid, m->cell[i], m->cell[k]) != 1)
+			if (grid_steps(&m->map.grid, m->map.cell[i], m->map.cell[k]) != 1)
 				continue;
 			for (size_t j = 0; j < m->d; j++)
-				distance = hypot(distance, m->W[i * m->d + j] - m->W[k * m->d + j]);
+				distance = hypot(distance, m->emission.W[i * m->d + j] -
+				                               m->emission.W[k * m->d + j]);
 			matrix.cell[i] += distance;
 			neighbours++;
 		}

@@ -1,7 +1,7 @@
 /* What a model holds, and what is a step from that, as new matrices. */
 #pragma once
 
-#include "base/matrix.h"
+#include "base/base.h"
 #include "model/model.h"
 
 struct matrix block_S(const struct model *model);          /* n x d */

@@ -2,8 +2,7 @@
 
 #include <stdint.h>
 
-#include "base/array.h"
-#include "base/memory.h"
+#include "base/base.h"
 
 #define PENDING SIZE_MAX
 

@@ -5,8 +5,7 @@
 
 #include "analysis/classes.h"
 #include "analysis/walk.h"
-#include "base/array.h"
-#include "base/memory.h"
+#include "base/base.h"
 
 #define NO_EXIT SIZE_MAX
 
@@ -14,7 +13,7 @@ struct matrix
 class_list(const struct model *m)
 {
 	const struct matrix matrix = matrix_new(m->n, 3);
-	struct classes classes = classes_find(m->A, m->n);
+	struct classes classes = classes_find(m->chain.A, m->n);
 
 	for (size_t i = 0; i < m->n; i++) {
 		matrix.cell[3 * i] = (double)classes.of[i];
@@ -28,14 +27,14 @@ class_list(const struct model *m)
 struct matrix
 stationary(const struct model *m)
 {
-	struct classes classes = classes_find(m->A, m->n);
+	struct classes classes = classes_find(m->chain.A, m->n);
 	const struct matrix matrix = matrix_new(classes.closed, m->n);
 	double *row = matrix.cell;
 
 	for (const struct chain_class *c = classes.each; c < classes.each + classes.count; c++) {
 		if (!c->closed)
 			continue;
-		const struct walk walk = walk_new(m->A, m->n, c->states, c->size, NULL, 1);
+		const struct walk walk = walk_new(m->chain.A, m->n, c->states, c->size, NULL, 1);
 		long double *share = walk_shares(walk);
 		for (size_t i = 0; i < c->size; i++)
 			row[c->states[i]] = (double)share[i];
@@ -65,7 +64,7 @@ entropy(const struct model *m)
 	const struct matrix shares = stationary(m), matrix = matrix_new(shares.rows, 1);
 
 	for (size_t i = 0; i < m->n; i++) {
-		const double bits = row_bits(m->A + i * m->n, m->n);
+		const double bits = row_bits(m->chain.A + i * m->n, m->n);
 
 		for (size_t c = 0; c < shares.rows; c++)
 			matrix.cell[c] += shares.cell[c * m->n + i] * bits;
@@ -86,7 +85,7 @@ first_exit(const struct model *m, const size_t *exit_of, size_t exits)
 			states[count++] = i;
 		else
 			matrix.cell[i * exits + exit_of[i]] = 1;
-	const struct walk walk = walk_new(m->A, m->n, states, count, exit_of, exits);
+	const struct walk walk = walk_new(m->chain.A, m->n, states, count, exit_of, exits);
 	double *chance = NEW(count * exits, double);
 	walk_reduce(walk, 0, count);
 	for (size_t i = 0; i < count; i++)
@@ -101,7 +100,7 @@ first_exit(const struct model *m, const size_t *exit_of, size_t exits)
 struct matrix
 absorption(const struct model *m)
 {
-	struct classes classes = classes_find(m->A, m->n);
+	struct classes classes = classes_find(m->chain.A, m->n);
 	size_t *exit_of = NEW(m->n, size_t), exits = 0;
 
 	for (const struct chain_class *c = classes.each; c < classes.each + classes.count; c++) {
@@ -136,7 +135,7 @@ dwell(const struct model *m)
 	const struct matrix matrix = matrix_new(m->n, 1);
 
 	for (size_t i = 0; i < m->n; i++)
-		matrix.cell[i] = 1 / leaving(m->A + i * m->n, m->n, i);
+		matrix.cell[i] = 1 / leaving(m->chain.A + i * m->n, m->n, i);
 	return matrix;
 }
 
@@ -172,7 +171,7 @@ struct matrix
 passage(const struct model *m)
 {
 	const struct matrix matrix = matrix_new(m->n, m->n);
-	const struct walk walk = walk_new(m->A, m->n, NULL, m->n, NULL, 1);
+	const struct walk walk = walk_new(m->chain.A, m->n, NULL, m->n, NULL, 1);
 
 	times_to(walk, 0, m->n / 2, matrix.cell);
 	times_to(walk, m->n / 2, m->n - m->n / 2, matrix.cell);
@@ -183,14 +182,14 @@ passage(const struct model *m)
 double *
 occupancy(const struct model *m)
 {
-	double *share = COPY(m->visits, m->n);
+	double *share = COPY(m->chain.visits, m->n);
 
 	if (m->rule != RULE_NONE && normalise(share, m->n) > 0)
 		return share;
 	const struct matrix within = stationary(m), ends = absorption(m);
 	double *weight = NEW(ends.columns, double);
 	memset(share, 0, m->n * sizeof *share);
-	add_rows(weight, ends.columns, ends.cell, ends.columns, m->I, m->n);
+	add_rows(weight, ends.columns, ends.cell, ends.columns, m->chain.I, m->n);
 	add_rows(share, m->n, within.cell, m->n, weight, within.rows);
 	FREE(weight, within.cell, ends.cell);
 	return share;

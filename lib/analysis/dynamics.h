@@ -1,7 +1,7 @@
 /* What follows from a chain's transitions.  Each matrix is new; times are in steps. */
 #pragma once
 
-#include "base/matrix.h"
+#include "base/base.h"
 #include "model/model.h"
 
 struct matrix class_list(const struct model *model); /* n x 3: class, closed, period */

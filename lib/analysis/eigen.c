@@ -5,11 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/array.h"
-#include "base/matrix.h"
-#include "base/memory.h"
-#include "base/message.h"
-#include "base/random.h"
+#include "base/base.h"
 
 enum { STUCK = 10, HOPELESS = 3000 }; /* sweeps without an eigenvalue */
 

@@ -11,8 +11,7 @@
 #include "analysis/classes.h"
 #include "analysis/eigen.h"
 #include "analysis/walk.h"
-#include "base/array.h"
-#include "base/memory.h"
+#include "base/base.h"
 
 #define RESOLVED 1e-9 /* of the fastest rate: a slower mode has too few digits */
 #define FAST 1e-3     /* of the same: the states to take out before looking again */
@@ -181,11 +180,11 @@ timescales(const struct model *m)
 {
 	const struct matrix matrix = matrix_new(m->n - 1, 1);
 	size_t turn = 1;
-	double *decay = decays(m->A, m->n, &turn);
+	double *decay = decays(m->chain.A, m->n, &turn);
 
 	/* Slow modes that go round, in a nearly periodic chain, stand still in a power of it. */
 	if (turn > 1) {
-		double *power = matrix_power(m->A, m->n, turn);
+		double *power = matrix_power(m->chain.A, m->n, turn);
 		double *finer = decays(power, m->n, &(size_t){1});
 
 		for (size_t i = 0; i < m->n && decay[i] < RESOLVED; i++)

@@ -1,7 +1,7 @@
 /* How slowly a chain forgets where it was. */
 #pragma once
 
-#include "base/matrix.h"
+#include "base/base.h"
 #include "model/model.h"
 
 /* A new matrix, n-1 x 1: -1 / ln(modulus) of each eigenvalue after the first, slowest first. */

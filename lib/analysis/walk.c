@@ -3,10 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/array.h"
-#include "base/matrix.h"
-#include "base/memory.h"
-#include "base/parallel.h"
+#include "base/base.h"
 
 enum { PANEL = 32, BAND = 128 }; /* states taken out together; rows in a thread's task */
 

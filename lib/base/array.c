@@ -1,8 +1,6 @@
-#include "base/array.h"
+#include "base/base.h"
 
 #include <math.h>
-
-#include "base/memory.h"
 
 struct keyed {
 	double key;

@@ -1,10 +1,8 @@
-#include "base/memory.h"
+#include "base/base.h"
 
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
-
-#include "base/message.h"
 
 enum { PAGE = 4096, LARGE = 4 << 20 };
 

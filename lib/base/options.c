@@ -1,14 +1,10 @@
-#include "base/options.h"
+#include "base/base.h"
 
 #include <errno.h>
 #include <getopt.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
-
-#include "base/memory.h"
-#include "base/message.h"
-#include "base/parallel.h"
 
 enum { MAX_FLAGS = 40, SHOW_VERSION = 2 * LONG_ONLY };
 

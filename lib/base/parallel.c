@@ -1,11 +1,9 @@
-#include "base/parallel.h"
+#include "base/base.h"
 
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdbool.h>
-
-#include "base/memory.h"
 
 enum { MAX_THREADS = 64, STACK = 256 << 10, PATIENCE = 300 };
 

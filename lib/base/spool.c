@@ -1,10 +1,7 @@
-#include "base/spool.h"
+#include "base/base.h"
 
 #include <string.h>
 #include <unistd.h>
-
-#include "base/memory.h"
-#include "base/message.h"
 
 enum { AT_FIRST = 1 << 20 };
 

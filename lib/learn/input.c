@@ -1,10 +1,9 @@
-#include "learn/input.h"
+#include "learn/private.h"
 
 #include <math.h>
 #include <string.h>
 
-#include "base/memory.h"
-#include "base/message.h"
+#include "base/base.h"
 
 enum { LIST = 512 };
 

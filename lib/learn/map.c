@@ -1,18 +1,16 @@
-#include "learn/map.h"
+#include "learn/private.h"
 
 #include <math.h>
 
-#include "base/array.h"
-#include "base/memory.h"
-#include "base/message.h"
-#include "learn/sample.h"
-#include "model/arrange.h"
-#include "model/neurons.h"
+#include "base/base.h"
+#include "model/model.h"
+#include "som/som.h"
 
 #define WILD 8.0        /* deviations; a row beyond is drawn in to there while ordering */
 #define LAST_SIGMA 0.35 /* of the neighbourhood: small enough to fit, large enough to order */
 #define TEARING 0.01    /* the topographic error that settling may add */
-#define DISTINCT 0.1    /* the most doubt among states that are not just tiles of a smooth cloud */
+#define DISTINCT                                                                                   \
+	0.1 /* the most uncertainty among states that are not just tiles of a smooth cloud */
 
 enum { PROBES = 2048, MOST_PASSES = 50 };
 
@@ -28,23 +26,23 @@ static void
 self_organise(struct model *m, struct rows rows, struct random *random)
 {
 	const size_t steps = MAX(MIN(MIN(300 * m->n, 100 * rows.count), 150000), 4000);
-	struct neurons *net = neurons_new(m);
+	struct neurons *som = neurons_new(m);
 	double *x = NEW(m->d, double), first_sigma = 0;
 
-	for (size_t a = 0; a < m->grid.axes; a++)
-		first_sigma = fmax(first_sigma, (double)m->grid.size[a] / 2);
+	for (size_t a = 0; a < m->map.grid.axes; a++)
+		first_sigma = fmax(first_sigma, (double)m->map.grid.size[a] / 2);
 	for (size_t t = 0; t < steps; t++) {
 		const double done = (double)t / (double)steps;
 		const double sigma = first_sigma * pow(LAST_SIGMA / first_sigma, done);
 
 		draw_row(m, rows, random, x);
-		const size_t b = kernels()->compete(net, x, 0);
-		kernels()->attract(net, x, b, 0.3 * (1 - done) + 0.01, 4 * sigma, sigma);
+		const size_t b = som_kernels()->compete(som, x, 0);
+		som_kernels()->attract(som, x, b, 0.3 * (1 - done) + 0.01, 4 * sigma, sigma);
 		if (t % 1024 == 0)
 			progress("ordering the map: %.0f%%", 100 * done);
 	}
-	neurons_store(net, m);
-	neurons_free(net);
+	neurons_store(som, m);
+	neurons_free(som);
 	free(x);
 }
 
@@ -52,20 +50,20 @@ self_organise(struct model *m, struct rows rows, struct random *random)
 static double
 quantise(const struct model *m, struct rows rows, label *nearest)
 {
-	struct neurons *net = neurons_new(m);
+	struct neurons *som = neurons_new(m);
 	double *x = NEW(m->d, double), error = 0;
 
 	for (size_t t = 0; t < rows.count; t++) {
 		bool torn;
 
 		neurons_input(m, rows.x + t * m->d, x);
-		const size_t b = neurons_nearest(net, m, x, &torn);
+		const size_t b = neurons_nearest(som, m, x, &torn);
 		error += torn;
 		if (nearest) /* a wild row would drag its neuron away */
 			nearest[t] =
 			    dot(x, x, m->d) > WILD * WILD * (double)m->d ? NO_STATE : (label)b;
 	}
-	neurons_free(net);
+	neurons_free(som);
 	free(x);
 	return error / (double)rows.count;
 }
@@ -79,10 +77,10 @@ settle_in_order(struct model *m, struct search *s)
 
 	for (int pass = 0; pass < MOST_PASSES; pass++) {
 		struct model *next = model_select(m, NULL, m->n);
-		const struct fit fit = relearn(next, s->pass);
+		const struct fit fit = em_step(next, s->pass);
 		const bool holds = quantise(next, probes, NULL) <= most_error;
 
-		s->doubt = fit.doubt;
+		s->uncertainty = fit.uncertainty;
 		model_free(holds ? m : next);
 		m = holds ? next : m;
 		if (!holds || fit.log_likelihood - last < 0.03 * parameters_of(m))
@@ -102,14 +100,14 @@ map_order(const struct model *blank, const struct grid *grid, struct search *s)
 	size_t *from = NEW(n, size_t);
 	struct model *m = model_select(blank, from, n);
 
-	m->grid = *grid;
-	m->mapped = true;
+	m->map.grid = *grid;
+	m->map.mapped = true;
 	for (size_t i = 0; i < n; i++)
-		m->cell[i] = i;
+		m->map.cell[i] = i;
 	self_organise(m, rows, &s->random);
 	quantise(m, rows, nearest);
 	pass.given = nearest;
-	relearn(m, pass);
+	em_step(m, pass);
 	FREE(from, nearest);
 	return settle_in_order(m, s);
 }
@@ -117,29 +115,29 @@ map_order(const struct model *blank, const struct grid *grid, struct search *s)
 struct model *
 map_mend(struct model *m, struct search *s)
 {
-	const struct grid grid = m->grid;
+	const struct grid grid = m->map.grid;
 	const size_t n = m->n;
 	/* That no state would split proves little if each has few rows. */
 	const bool thin = s->pass.store->rows < 100 * n;
 
 	s->moved = false;
-	s->most_doubt = thin ? DISTINCT / 100 : DISTINCT;
-	if (s->doubt > (thin ? DISTINCT / 3 : 3 * DISTINCT))
+	s->max_uncertainty = thin ? DISTINCT / 100 : DISTINCT;
+	if (s->uncertainty > (thin ? DISTINCT / 3 : 3 * DISTINCT))
 		return m;
 	s->most = n;
 	s->counted = true;
 
 	struct model *mended = search_from(s, model_select(m, NULL, n));
-	s->moved &= mended->n == n && !s->overruled && s->doubt < s->most_doubt;
+	s->moved &= mended->n == n && !s->split_vetoed && s->uncertainty < s->max_uncertainty;
 	if (!s->moved) {
 		model_free(mended);
 		return m;
 	}
-	mended->grid = grid;
+	mended->map.grid = grid;
 	arrange(mended);
 	size_t *from = NEW(n, size_t);
 	for (size_t i = 0; i < n; i++)
-		from[mended->cell[i]] = i;
+		from[mended->map.cell[i]] = i;
 	model_free(m);
 	m = model_select(mended, from, n);
 	model_free(mended);

@@ -1,11 +1,9 @@
-#include "learn/merge.h"
+#include "learn/private.h"
 
 #include <math.h>
 
-#include "base/array.h"
-#include "base/memory.h"
-#include "base/parallel.h"
-#include "model/net.h"
+#include "base/base.h"
+#include "hmm/hmm.h"
 
 /* What each state is offered: to join one of the nearest, or to dissolve. */
 enum { PARTNERS = 2, OFFERS = PARTNERS + 1 };
@@ -19,23 +17,23 @@ struct merge {
 
 struct job {
 	const struct path *path;
-	struct prices prices;
+	struct penalties penalties;
 	double limit;        /* a merge that must cost more than this is not worth pricing */
 	struct merge *merge; /* n x OFFERS */
 };
 
 /* From the sums alone: what two states lose as one Gaussian, less the most the path can save. */
 static double
-least_cost(const struct model *m, size_t a, size_t b, struct prices prices)
+least_cost(const struct model *m, size_t a, size_t b, struct penalties penalties)
 {
-	const double rows[2] = {m->visits[a] + 1e-9, m->visits[b] + 1e-9},
+	const double rows[2] = {m->chain.visits[a] + 1e-9, m->chain.visits[b] + 1e-9},
 	             share = rows[1] / (rows[0] + rows[1]);
 	double cost = 0, widening[2] = {1, 1};
 
 	for (size_t j = 0; j < m->d; j++) {
-		const double sa = MAX(m->noise[a * m->d + j], m->floor[j]),
-		             sb = MAX(m->noise[b * m->d + j], m->floor[j]);
-		const double gap = m->W[a * m->d + j] - m->W[b * m->d + j];
+		const double sa = MAX(m->emission.noise[a * m->d + j], m->scaling.floor[j]),
+		             sb = MAX(m->emission.noise[b * m->d + j], m->scaling.floor[j]);
+		const double gap = m->emission.W[a * m->d + j] - m->emission.W[b * m->d + j];
 		const double variance =
 		    (1 - share) * (sa * sa + share * gap * gap) + share * sb * sb;
 
@@ -47,24 +45,24 @@ least_cost(const struct model *m, size_t a, size_t b, struct prices prices)
 			widening[c] = 1;
 		}
 	}
-	return cost - (1 + prices.entropy) * entropy_of(rows, 2) - prices.state;
+	return cost - (1 + penalties.entropy) * entropy_of(rows, 2) - penalties.state;
 }
 
 /*
- * Without a state, each row loses -ln(1 - belief in it), and the others gain its share.  Its own
- * rows stand for all, each having been drawn by that belief.  At worst they become strays.
+ * Without a state, each row loses -ln(1 - posterior in it), and the others gain its share.  Its own
+ * rows stand for all, each having been drawn by that posterior.  At worst they become outliers.
  */
 static double
-dissolving_cost(const struct path *p, size_t a, struct prices prices)
+dissolving_cost(const struct path *p, size_t a, struct penalties penalties)
 {
 	const double rows = (double)path_rows_in(p, a),
-	             worst = OF_STATE(p->net->peak, 1, a, 0) - stray_density(p->model);
-	double cost = -prices.state - (1 + prices.entropy) * rows;
+	             worst = OF_STATE(p->hmm->log_norm, 1, a, 0) - outlier_density(p->model);
+	double cost = -penalties.state - (1 + penalties.entropy) * rows;
 
 	for (size_t i = p->first[a]; i < p->first[a + 1] && rows >= FEWEST_ROWS; i++) {
-		const double belief = p->sureness[p->row[i]];
+		const double posterior = p->posterior[p->row[i]];
 
-		cost += belief < 1 ? -log1p(-belief) / belief : worst;
+		cost += posterior < 1 ? -log1p(-posterior) / posterior : worst;
 	}
 	return cost;
 }
@@ -80,9 +78,11 @@ find_partners(void *context, size_t a)
 	for (size_t k = 0; k < PARTNERS; k++)
 		best[k] = (struct merge){a, a, INFINITY, false};
 	for (size_t b = 0; b < m->n; b++) {
-		if (m->visits[a] != m->visits[b] ? m->visits[a] > m->visits[b] : a <= b)
+		if (m->chain.visits[a] != m->chain.visits[b]
+		        ? m->chain.visits[a] > m->chain.visits[b]
+		        : a <= b)
 			continue; /* the smaller state of a pair proposes it */
-		struct merge merge = {b, a, least_cost(m, a, b, job->prices), false};
+		struct merge merge = {b, a, least_cost(m, a, b, job->penalties), false};
 
 		for (size_t k = 0; k < PARTNERS; k++)
 			if (merge.cost < best[k].cost) {
@@ -92,7 +92,7 @@ find_partners(void *context, size_t a)
 				merge = displaced;
 			}
 	}
-	best[PARTNERS] = (struct merge){best->kept, a, dissolving_cost(p, a, job->prices), true};
+	best[PARTNERS] = (struct merge){best->kept, a, dissolving_cost(p, a, job->penalties), true};
 }
 
 static void
@@ -103,7 +103,7 @@ price(void *context, size_t i)
 
 	if (!merge->dissolves && merge->cost < job->limit)
 		merge->cost =
-		    cut_worth(cut_between(job->path, merge->kept, merge->gone), job->prices);
+		    cut_worth(cut_between(job->path, merge->kept, merge->gone), job->penalties);
 }
 
 /* Sets into[i] to the state that i joins, or n for none, and returns how many go. */
@@ -134,10 +134,10 @@ choose(const struct merge *offers, size_t n, size_t needed, size_t allowed, size
 }
 
 struct model *
-merge_some(const struct path *path, struct prices prices, size_t needed, size_t allowed)
+merge_some(const struct path *path, struct penalties penalties, size_t needed, size_t allowed)
 {
 	const size_t n = path->model->n;
-	struct job job = {path, prices, needed ? INFINITY : 0, NEW(n * OFFERS, struct merge)};
+	struct job job = {path, penalties, needed ? INFINITY : 0, NEW(n * OFFERS, struct merge)};
 	size_t *into = NEW(n, size_t), *from = NEW(n, size_t), left = 0;
 	label(*as)[2] = allocate(n + 1, sizeof *as);
 	struct model *m = NULL;

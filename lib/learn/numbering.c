@@ -1,10 +1,9 @@
-#include "learn/numbering.h"
+#include "learn/private.h"
 
 #include <math.h>
 #include <string.h>
 
-#include "base/array.h"
-#include "base/memory.h"
+#include "base/base.h"
 
 #define TIE 0.9 /* deviations: states one apart are common, and should not be a toss-up */
 
@@ -12,9 +11,10 @@ static bool
 tied(const struct model *m, size_t a, size_t b, size_t j)
 {
 	const size_t d = m->d;
-	const double spread = fmax(fmin(m->noise[a * d + j], m->noise[b * d + j]), m->floor[j]);
+	const double spread = fmax(fmin(m->emission.noise[a * d + j], m->emission.noise[b * d + j]),
+	                           m->scaling.floor[j]);
 
-	return m->W[b * d + j] - m->W[a * d + j] <= TIE * spread;
+	return m->emission.W[b * d + j] - m->emission.W[a * d + j] <= TIE * spread;
 }
 
 /* Orders states by column j, each run of ties by the next column, and lastly by visits. */
@@ -25,8 +25,8 @@ order_from(const struct model *m, size_t *states, size_t count, size_t j)
 
 	for (bool all_tied = true; all_tied && j <= m->d; j++) {
 		for (size_t i = 0; i < count; i++)
-			keys[states[i]] =
-			    j < m->d ? m->W[states[i] * m->d + j] : -m->visits[states[i]];
+			keys[states[i]] = j < m->d ? m->emission.W[states[i] * m->d + j]
+			                           : -m->chain.visits[states[i]];
 		order_by(states, count, keys);
 		all_tied = j == m->d || tied(m, states[0], states[count - 1], j);
 		for (size_t first = 0, end = 1; !all_tied && first < count; first = end++) {
@@ -61,10 +61,11 @@ leading_column(const struct model *m, size_t axis, bool *falls)
 	size_t lead = 0;
 
 	for (size_t i = 0; i < m->n; i++) {
-		grid_place(&m->grid, i, place);
+		grid_place(&m->map.grid, i, place);
 		for (size_t j = 0; j < m->d; j++)
-			slope[j] += (2 * place[axis] + 1 - (double)m->grid.size[axis]) *
-			            (m->W[i * m->d + j] - m->origin[j]) / m->scale[j];
+			slope[j] += (2 * place[axis] + 1 - (double)m->map.grid.size[axis]) *
+			            (m->emission.W[i * m->d + j] - m->scaling.origin[j]) /
+			            m->scaling.scale[j];
 	}
 	for (size_t j = 0; j < m->d; j++)
 		steepest = fmax(steepest, fabs(slope[j]));
@@ -78,7 +79,7 @@ leading_column(const struct model *m, size_t axis, bool *falls)
 struct model *
 orient_map(struct model *m)
 {
-	const struct grid *grid = &m->grid;
+	const struct grid *grid = &m->map.grid;
 	size_t lead[MAX_AXES], source[MAX_AXES];
 	bool falls[MAX_AXES];
 
@@ -110,7 +111,7 @@ orient_map(struct model *m)
 		from[cell] = i;
 	}
 	struct model *turned = model_select(m, from, m->n);
-	memcpy(turned->cell, m->cell, m->n * sizeof *m->cell);
+	memcpy(turned->map.cell, m->map.cell, m->n * sizeof *m->map.cell);
 	model_free(m);
 	free(from);
 	return turned;

@@ -2,26 +2,24 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/memory.h"
-#include "base/message.h"
-#include "learn/sample.h"
-#include "learn/train.h"
-#include "model/file.h"
-#include "model/neurons.h"
+#include "base/base.h"
+#include "learn/private.h"
+#include "model/model.h"
+#include "som/som.h"
 
 enum { CHUNK = 4096, WARM_UP = 8 /* steps, after a cut */ };
 
 struct run {
 	struct paper p;
 	struct model *model;
-	struct neurons *net;
+	struct neurons *som;
 	size_t step, steps;
-	double halfway;       /* the step at which the default radius falls to 0 */
-	bool narrows;         /* the radius is 0 at some time */
-	size_t previous;      /* winner */
-	double *x, *wins;     /* the scaled row; all wins, where `visits` has those that count */
-	size_t snapshots;     /* written */
-	double reach, strays; /* a scaled value beyond that is taken as missing; such rows */
+	double halfway;         /* the step at which the default radius falls to 0 */
+	bool narrows;           /* the radius is 0 at some time */
+	size_t previous;        /* winner */
+	double *x, *wins;       /* the scaled row; all wins, where `visits` has those that count */
+	size_t snapshots;       /* written */
+	double reach, outliers; /* a scaled value beyond that is taken as missing; such rows */
 };
 
 static double
@@ -47,17 +45,18 @@ count_win(struct run *r, size_t b, bool opens, double alpha)
 {
 	struct model *m = r->model;
 
-	m->visits[b]++;
-	m->starts[b] += opens;
+	m->chain.visits[b]++;
+	m->chain.starts[b] += opens;
 	for (size_t j = 0; j < m->d; j++) {
-		const double off = (r->x[j] - NEURON(r->net, W, j, b)) * m->scale[j];
-		double *variance = &m->variance[b * m->d + j], *absent = &m->absent[b * m->d + j];
+		const double off = (r->x[j] - NEURON(r->som, W, j, b)) * m->scaling.scale[j];
+		double *variance = &m->emission.variance[b * m->d + j],
+		       *absent = &m->emission.absent[b * m->d + j];
 
 		if (isnan(off))
 			++*absent;
 		else
 			*variance += (off * off * (1 - alpha / 2) - *variance) * 2 /
-			             (m->visits[b] - *absent + 1);
+			             (m->chain.visits[b] - *absent + 1);
 	}
 }
 
@@ -72,24 +71,26 @@ learn_row(struct run *r, size_t b, uint8_t mark)
 	r->wins[b]++;
 	if (counts)
 		count_win(r, b, mark & ROW_OPENS, alpha);
-	kernels()->attract(r->net, r->x, b, alpha, radius, now(r, p->sigma));
+	som_kernels()->attract(r->som, r->x, b, alpha, radius, now(r, p->sigma));
 	if (!(mark & ROW_BREAK)) {
-		const double rate =
-		    p->hebb_mean ? 1 / (counts ? r->model->visits : r->wins)[b] : now(r, p->hebb);
+		const double rate = p->hebb_mean
+		                        ? 1 / (counts ? r->model->chain.visits : r->wins)[b]
+		                        : now(r, p->hebb);
 
-		kernels()->associate(r->net, b, r->previous,
-		                     (struct hebbian){rate, p->beta, p->low, p->high});
+		som_kernels()->associate(r->som, b, r->previous,
+		                         (struct hebbian){rate, p->beta, p->low, p->high});
 	}
 	r->step++;
-	r->model->steps++;
+	r->model->map.steps++;
 }
 
 static void
 remember(struct model *m, const double *x)
 {
-	if (m->recent_count == RECENT)
-		memmove(m->recent, m->recent + m->d, --m->recent_count * m->d * sizeof *x);
-	memcpy(m->recent + m->recent_count++ * m->d, x, m->d * sizeof *x);
+	if (m->map.recent_count == RECENT)
+		memmove(m->map.recent, m->map.recent + m->d,
+		        --m->map.recent_count * m->d * sizeof *x);
+	memcpy(m->map.recent + m->map.recent_count++ * m->d, x, m->d * sizeof *x);
 }
 
 static void
@@ -97,7 +98,7 @@ snapshot_if_due(struct run *r)
 {
 	if (r->snapshots == r->p.snapshots || r->p.snapshot[r->snapshots] != r->step)
 		return;
-	neurons_store(r->net, r->model);
+	neurons_store(r->som, r->model);
 	model_derive(r->model);
 	model_write(r->model);
 	r->snapshots++;
@@ -122,15 +123,15 @@ run_rows(struct run *r, struct rows rows)
 {
 	for (size_t t = 0; t < rows.count; t++) {
 		if (rows.mark[t] & ROW_BREAK)
-			neurons_rest(r->net);
+			neurons_rest(r->som);
 		neurons_input(r->model, rows.x + t * rows.d, r->x);
-		const bool stray = tame(r->x, rows.d, r->reach);
-		const size_t b = kernels()->compete(r->net, r->x, r->model->context);
+		const bool outlier = tame(r->x, rows.d, r->reach);
+		const size_t b = som_kernels()->compete(r->som, r->x, r->model->map.context);
 
 		if (!(rows.mark[t] & ROW_MARGIN)) {
-			r->strays += stray && r->step < r->steps / r->p.passes;
+			r->outliers += outlier && r->step < r->steps / r->p.passes;
 			learn_row(r, b, rows.mark[t]);
-			if (r->p.snapshots && !stray)
+			if (r->p.snapshots && !outlier)
 				remember(r->model, rows.x + t * rows.d);
 			snapshot_if_due(r);
 		}
@@ -146,7 +147,7 @@ measure_range(struct model *m, const struct input *in, bool raw)
 	const struct store *store = in->store;
 	struct store *sample = sample_new(store, CHUNK, 0);
 	double *low = NEW(m->d, double), *high = NEW(m->d, double);
-	struct tray tray = {0};
+	struct row_buffer buffer = {0};
 
 	free(profile_new(sample_rows(sample), in->step, m));
 	store_free(sample);
@@ -154,7 +155,7 @@ measure_range(struct model *m, const struct input *in, bool raw)
 		high[j] = -(low[j] = INFINITY);
 	for (size_t first = 0; first < store->rows; first += CHUNK) {
 		const struct rows rows =
-		    store_read(store, first, MIN(first + CHUNK, store->rows), 0, &tray);
+		    store_read(store, first, MIN(first + CHUNK, store->rows), 0, &buffer);
 
 		for (const double *x = rows.x; x < rows.x + rows.count * m->d; x += m->d)
 			for (size_t j = 0; j < m->d; j++) {
@@ -169,11 +170,11 @@ measure_range(struct model *m, const struct input *in, bool raw)
 		if (fmax(-low[j], high[j]) > 1e120)
 			fail("column %zu has values beyond 1e120; rescale it",
 			     m->columns.field[j] + 1);
-		m->origin[j] = raw || low[j] > high[j] ? 0 : low[j];
-		m->scale[j] = raw || low[j] >= high[j] ? 1 : high[j] - low[j];
-		m->floor[j] = 1e-3 * m->scale[j];
+		m->scaling.origin[j] = raw || low[j] > high[j] ? 0 : low[j];
+		m->scaling.scale[j] = raw || low[j] >= high[j] ? 1 : high[j] - low[j];
+		m->scaling.floor[j] = 1e-3 * m->scaling.scale[j];
 	}
-	tray_free(&tray);
+	row_buffer_free(&buffer);
 	FREE(low, high);
 }
 
@@ -192,17 +193,21 @@ starting_model(const struct training *t, const struct input *in)
 	struct random random = random_stream(t->seed, 0);
 
 	m->rule = RULE_PAPER;
-	m->grid = grid;
-	m->mapped = true;
+	m->map.grid = grid;
+	m->map.mapped = true;
 	m->lag = in->store->lag;
-	m->context = 1;
+	m->map.context = 1;
 	m->columns = columns_copy(&in->columns);
 	measure_range(m, in, t->paper.raw);
 	for (size_t i = 0; i < m->n * d; i++)
-		m->W[i] = base ? base->W[i]
-		               : m->origin[i % d] + m->scale[i % d] * random_uniform(&random);
-	for (size_t i = 0; i < m->n * m->n; i++)
-		m->M[i] = base ? base->M[i] : random_uniform(&random);
+		m->emission.W[i] = base ? base->emission.W[i]
+		                        : m->scaling.origin[i % d] +
+		                              m->scaling.scale[i % d] * random_uniform(&random);
+	m->map.M = NEW(m->n * m->n, double);
+	for (size_t i = 0; !base && i < m->n * m->n; i++)
+		m->map.M[i] = random_uniform(&random);
+	for (size_t i = 0; base && i < m->n; i++)
+		model_synapses(base, i, m->map.M + i * m->n);
 	return m;
 }
 
@@ -213,7 +218,8 @@ reach_of(const struct model *m)
 	double farthest = 1;
 
 	for (size_t i = 0; i < m->n * m->d; i++)
-		farthest = fmax(farthest, fabs(m->W[i] - m->origin[i % m->d]) / m->scale[i % m->d]);
+		farthest = fmax(farthest, fabs(m->emission.W[i] - m->scaling.origin[i % m->d]) /
+		                              m->scaling.scale[i % m->d]);
 	return 20 * farthest;
 }
 
@@ -227,10 +233,10 @@ plan(struct run *r, size_t rows)
 		misuse("--passes: too many");
 	r->steps = rows * p->passes;
 	const struct schedule falling = {
-	    true, (double)r->steps / (double)(r->model->steps + r->steps), 0};
+	    true, (double)r->steps / (double)(r->model->map.steps + r->steps), 0};
 	p->alpha = p->alpha.given ? p->alpha : falling;
 	p->hebb = p->hebb.given ? p->hebb : falling;
-	r->halfway = r->model->steps ? 0 : (double)r->steps / 2;
+	r->halfway = r->model->map.steps ? 0 : (double)r->steps / 2;
 	r->narrows = !p->radius.given || fmin(p->radius.first, p->radius.last) < 1;
 	if (p->snapshots && p->snapshot[p->snapshots - 1] > r->steps)
 		fail("--snapshots: step %zu never comes, as the run has %zu",
@@ -246,26 +252,26 @@ learn_paper(const struct training *t, const struct input *in, struct fit *fit)
 	    continuing ? model_select(t->base, NULL, t->base->n) : starting_model(t, in);
 	struct run r = {.p = t->paper,
 	                .model = m,
-	                .net = neurons_new(m),
+	                .som = neurons_new(m),
 	                .x = NEW(m->d, double),
-	                .wins = COPY(m->visits, m->n),
+	                .wins = COPY(m->chain.visits, m->n),
 	                .reach = t->paper.raw ? INFINITY : reach_of(m)};
 	const size_t margin = store->lag > 1 ? WARM_UP * store->lag : 0,
 	             chunk = MAX(CHUNK, 8 * margin);
-	struct tray tray = {0};
+	struct row_buffer buffer = {0};
 
-	m->context = isnan(r.p.context) ? m->context : r.p.context;
-	m->recent_count = 0;
+	m->map.context = isnan(r.p.context) ? m->map.context : r.p.context;
+	m->map.recent_count = 0;
 	plan(&r, store->rows);
 	snapshot_if_due(&r);
 	for (size_t pass = 0; pass < r.p.passes; pass++)
 		for (size_t first = 0; first < store->rows; first += chunk)
 			run_rows(&r, store_read(store, first, MIN(first + chunk, store->rows),
-			                        margin, &tray));
-	fit->strays = r.strays;
-	neurons_store(r.net, m);
-	neurons_free(r.net);
-	tray_free(&tray);
+			                        margin, &buffer));
+	fit->outliers = r.outliers;
+	neurons_store(r.som, m);
+	neurons_free(r.som);
+	row_buffer_free(&buffer);
 	FREE(r.x, r.wins);
 	return m;
 }

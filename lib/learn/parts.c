@@ -1,13 +1,10 @@
 /* Training in parts: a pass over each file with the model held fixed, and the pooling of those. */
 #include <string.h>
 
-#include "base/limits.h"
-#include "base/memory.h"
-#include "base/message.h"
-#include "learn/source.h"
-#include "learn/symbols.h"
-#include "learn/tally.h"
-#include "model/file.h"
+#include "base/base.h"
+#include "hmm/hmm.h"
+#include "learn/private.h"
+#include "model/model.h"
 
 /* FNV-1a */
 static uint64_t
@@ -22,12 +19,14 @@ hash_in(uint64_t hash, const void *bytes, size_t size)
 static uint64_t
 fingerprint(const struct model *m)
 {
-	uint64_t hash = hash_in(0xcbf29ce484222325 + m->lag, m->W, m->n * m->d * sizeof *m->W);
+	uint64_t hash = hash_in(0xcbf29ce484222325 + m->lag, m->emission.W,
+	                        m->n * m->d * sizeof *m->emission.W);
 
-	hash = hash_in(hash, m->variance, m->n * model_moments(m) * sizeof *m->variance);
-	hash = hash_in(hash, m->counts, m->n * m->n * sizeof *m->counts);
-	for (size_t i = 0; m->names && i < m->n; i++)
-		hash = hash_in(hash, m->names[i], strlen(m->names[i]) + 1);
+	hash = hash_in(hash, m->emission.variance,
+	               m->n * model_moments(m) * sizeof *m->emission.variance);
+	hash = hash_in(hash, m->chain.counts, m->n * m->n * sizeof *m->chain.counts);
+	for (size_t i = 0; m->emission.symbolic && i < m->n; i++)
+		hash = hash_in(hash, m->states.name[i], strlen(m->states.name[i]) + 1);
 	return hash | 1;
 }
 
@@ -45,14 +44,14 @@ part_of(const struct training *t, char *const *path, size_t count)
 		struct input in = input_load(s.reader, s.batch, &s.how, s.lag);
 
 		m = model_select(base, NULL, base->n);
-		tell_of_strays(
-		    relearn(m, (struct pass){in.store ? in.store : &(struct store){.lag = 1},
+		tell_of_outliers(
+		    em_step(m, (struct pass){in.store ? in.store : &(struct store){.lag = 1},
 		                             .lenient = base->rule == RULE_NONE}));
 		input_free(&in);
 	}
 	source_close(&s);
 	m->parent = fingerprint(base);
-	m->steps = m->recent_count = 0;
+	m->map.steps = m->map.recent_count = 0;
 	return m;
 }
 
@@ -65,20 +64,21 @@ pooled(struct model *m, struct model *more)
 
 	if (!m)
 		return more;
-	if (m->names) {
+	if (m->emission.symbolic) {
 		model_enter_symbols(m, &words);
 		as = NEW(more->n, size_t);
 		for (size_t i = 0; i < more->n; i++)
-			as[i] = words_add(&words, more->names[i], strlen(more->names[i]));
+			as[i] =
+			    words_add(&words, more->states.name[i], strlen(more->states.name[i]));
 		if (words.count > MAX_STATES)
 			fail("the parts have more than the limit of %d symbols", MAX_STATES);
 		struct model *wider = symbols_model(&words, &m->columns, m->lag);
 		wider->parent = m->parent;
-		pool(wider, m, NULL);
+		model_pool(wider, m, NULL);
 		model_free(m);
 		m = wider;
 	}
-	pool(m, more, as);
+	model_pool(m, more, as);
 	model_free(more);
 	words_free(&words);
 	free(as);
@@ -112,9 +112,10 @@ merge_parts(char *const *paths, size_t count)
 
 			if (!p->parent)
 				fail("%s: not a part; make parts with --part MODEL", path);
-			if (m &&
-			    (p->parent != m->parent || p->d != m->d || p->spread != m->spread ||
-			     !p->names != !m->names || (!p->names && p->n != m->n)))
+			if (m && (p->parent != m->parent || p->d != m->d ||
+			          p->emission.spread != m->emission.spread ||
+			          !p->emission.symbolic != !m->emission.symbolic ||
+			          (!p->emission.symbolic && p->n != m->n)))
 				fail("%s: a part of a different model than those before it", path);
 			m = pooled(m, parts[k]);
 		}

@@ -1,9 +1,7 @@
-#include "learn/path.h"
+#include "learn/private.h"
 
-#include "base/memory.h"
-#include "learn/prior.h"
-#include "learn/sample.h"
-#include "model/net.h"
+#include "base/base.h"
+#include "hmm/hmm.h"
 
 struct path
 path_draw(struct model *m, struct pass pass, struct random *random)
@@ -17,10 +15,10 @@ path_draw(struct model *m, struct pass pass, struct random *random)
 	                 .row = NEW(rows, size_t)};
 
 	pass.drawn = p.state;
-	pass.sureness = p.sureness = NEW(rows, float);
+	pass.posterior = p.posterior = NEW(rows, float);
 	pass.seed = random_bits(random);
-	relearn(m, pass);
-	p.net = net_new(m, FOR_TRAINING);
+	em_step(m, pass);
+	p.hmm = hmm_new(m, FOR_TRAINING);
 	p.prior = prior_counts(m);
 	for (size_t t = 0; t < rows; t++)
 		p.first[MIN(p.state[t], n) + 2]++;
@@ -34,8 +32,8 @@ path_draw(struct model *m, struct pass pass, struct random *random)
 void
 path_free(struct path *p)
 {
-	net_free(p->net);
-	FREE(p->prior, p->sureness, p->state, p->first, p->row);
+	hmm_free(p->hmm);
+	FREE(p->prior, p->posterior, p->state, p->first, p->row);
 }
 
 void
@@ -47,6 +45,6 @@ path_refit(const struct path *p, struct model *m, label (*as)[2], const uint8_t 
 	for (size_t t = 0; t < p->rows.count; t++)
 		given[t] = as[MIN(p->state[t], p->model->n)][side ? side[t] : 0];
 	pass.given = given;
-	relearn(m, pass);
+	em_step(m, pass);
 	free(given);
 }

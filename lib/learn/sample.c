@@ -1,9 +1,8 @@
-#include "learn/sample.h"
+#include "learn/private.h"
 
 #include <math.h>
 
-#include "base/array.h"
-#include "base/memory.h"
+#include "base/base.h"
 
 enum { STRETCH = 256, FEWEST_STEPS = 8 };
 
@@ -24,7 +23,7 @@ sample_new(const struct store *store, size_t rows, size_t spare)
 	const size_t room = rows < store->rows ? rows + length + spare : store->rows;
 	struct store *sample = store_new(store->d, 1, room * store->d * sizeof(double));
 	size_t stride = (size_t)(0.6180339887 * (double)whole);
-	struct tray tray = {0};
+	struct row_buffer buffer = {0};
 
 	/* Steps of the golden ratio fall evenly however few they are, and fit no period. */
 	while (whole && common_divisor(whole, stride) != 1)
@@ -33,9 +32,9 @@ sample_new(const struct store *store, size_t rows, size_t spare)
 		const size_t first = length * (turn < whole ? turn * stride % whole : whole);
 
 		sample_add(sample,
-		           store_read(store, first, MIN(first + length, store->rows), 0, &tray));
+		           store_read(store, first, MIN(first + length, store->rows), 0, &buffer));
 	}
-	tray_free(&tray);
+	row_buffer_free(&buffer);
 	return sample;
 }
 

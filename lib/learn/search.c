@@ -1,43 +1,38 @@
-#include "learn/search.h"
+#include "learn/private.h"
 
 #include <math.h>
 
-#include "base/array.h"
-#include "base/memory.h"
-#include "base/message.h"
-#include "learn/merge.h"
-
-#include "learn/split.h"
+#include "base/base.h"
 
 #define ENTROPY_PRICE 0.04 /* makes a state earn its place in every row */
-#define ROUGHLY 0.2        /* tolerances for settle() */
+#define ROUGHLY 0.2        /* tolerances for em_converge() */
 #define CLOSELY 0.02
 
 enum { LOOK_AHEAD = 2, MOST_BREATHS = 30, NEAR_MISS = 3, SMALL_JOB = 100000 };
 
 struct rival {
 	struct model *model;
-	double doubt, score;
+	double uncertainty, score;
 };
 
-static struct prices
-prices_of(const struct search *s, const struct model *m)
+static struct penalties
+penalties_of(const struct search *s, const struct model *m)
 {
-	return (struct prices){state_price(m, (double)s->pass.store->rows),
-	                       s->counted ? 0 : ENTROPY_PRICE};
+	return (struct penalties){bic_penalty(m, (double)s->pass.store->rows),
+	                          s->counted ? 0 : ENTROPY_PRICE};
 }
 
 /* Settles a model, which takes the rival's place. */
 static void
 enter(const struct search *s, struct rival *rival, struct model *m, double tolerance)
 {
-	const struct fit fit = settle(m, s->pass, tolerance, tolerance == ROUGHLY ? 4 : 30);
+	const struct fit fit = em_converge(m, s->pass, tolerance, tolerance == ROUGHLY ? 4 : 30);
 
 	if (m != rival->model)
 		model_free(rival->model);
-	*rival = (struct rival){m, fit.doubt,
-	                        evidence_for(m, fit) -
-	                            prices_of(s, m).entropy * entropy_of(m->visits, m->n)};
+	*rival = (struct rival){m, fit.uncertainty,
+	                        penalised_score(m, fit) -
+	                            penalties_of(s, m).entropy * entropy_of(m->chain.visits, m->n)};
 	progress("searching: %zu states", m->n);
 }
 
@@ -55,29 +50,30 @@ replace_if(bool wins, struct rival *holder, struct rival challenger)
 static struct model *
 split_some(struct search *s, struct model *m, size_t limit)
 {
-	struct prices prices = prices_of(s, m);
+	struct penalties penalties = penalties_of(s, m);
 	struct path path = path_draw(m, s->pass, &s->random);
-	struct splits splits = splits_find(&path, false, prices, &s->random);
-	size_t count = splits_worth(&splits, prices, 0);
+	struct splits splits = splits_find(&path, false, penalties, &s->random);
+	size_t count = splits_worth(&splits, penalties, 0);
 
-	s->overruled |= splits_worth(&splits, (struct prices){prices.state, 0}, 2 * prices.state);
-	s->restless |= m->n >= s->most && m->n >= 8 && 3 * count >= m->n;
+	s->split_vetoed |=
+	    splits_worth(&splits, (struct penalties){penalties.state, 0}, 2 * penalties.state);
+	s->saturated |= m->n >= s->most && m->n >= 8 && 3 * count >= m->n;
 	if (!count) { /* one that does not pay may lead to more that do */
-		prices.entropy = 0;
-		count = MIN(splits_worth(&splits, prices, 0), 4 + m->n / 4);
+		penalties.entropy = 0;
+		count = MIN(splits_worth(&splits, penalties, 0), 4 + m->n / 4);
 	}
 	if (!count && m->n > 2 && (s->first_look || (s->fill && m->n < s->most))) {
-		struct splits far = splits_find(&path, true, prices, &s->random);
+		struct splits far = splits_find(&path, true, penalties, &s->random);
 
-		count = splits_worth(&far, prices, prices.state);
+		count = splits_worth(&far, penalties, penalties.state);
 		splits_free(count ? &splits : &far);
 		splits = count ? far : splits;
 	}
 
 	if (!count && s->fill && m->n < s->most)
-		count = MIN(splits_worth(&splits, prices, -INFINITY), (s->most - m->n + 1) / 2);
+		count = MIN(splits_worth(&splits, penalties, -INFINITY), (s->most - m->n + 1) / 2);
 	count = MIN(count, limit - m->n);
-	struct model *grown = count ? splits_make(&splits, prices, count) : NULL;
+	struct model *grown = count ? splits_make(&splits, penalties, count) : NULL;
 	splits_free(&splits);
 	path_free(&path);
 	return grown;
@@ -106,12 +102,13 @@ static bool
 merge_round(struct search *s, struct rival *r)
 {
 	const size_t n = r->model->n, excess = n - MIN(n, s->most);
-	const struct prices prices = prices_of(s, r->model);
+	const struct penalties penalties = penalties_of(s, r->model);
 	struct path path = path_draw(r->model, s->pass, &s->random);
-	struct model *sure = merge_some(&path, prices, excess, s->counted ? excess : n);
+	struct model *sure = merge_some(&path, penalties, excess, s->counted ? excess : n);
 
 	/* Prices leave out what the other states would do to make up, so a near miss is tried. */
-	const struct prices lenient = {NEAR_MISS * prices.state, NEAR_MISS * prices.entropy};
+	const struct penalties lenient = {NEAR_MISS * penalties.state,
+	                                  NEAR_MISS * penalties.entropy};
 	struct rival less = {.model = sure ? sure : merge_some(&path, lenient, 0, 1)};
 
 	path_free(&path);
@@ -132,16 +129,16 @@ shrink(struct search *s, struct rival *r)
 static double
 worthwhile(const struct search *s, const struct model *m)
 {
-	const double per_row = s->restless ? 0.01 : s->overruled && !s->counted ? 0.002 : 0;
+	const double per_row = s->saturated ? 0.01 : s->split_vetoed && !s->counted ? 0.002 : 0;
 
-	return prices_of(s, m).state / 4 + per_row * (double)s->pass.store->rows;
+	return penalties_of(s, m).state / 4 + per_row * (double)s->pass.store->rows;
 }
 
 /* By less than a state's price it is the same model again; by the root of the rows, no rival. */
 static void
 note_runner_up(const struct search *s, const struct model *loser, double margin)
 {
-	if (!s->runner_up || s->restless || margin < prices_of(s, loser).state ||
+	if (!s->runner_up || s->saturated || margin < penalties_of(s, loser).state ||
 	    margin > sqrt((double)s->pass.store->rows))
 		return;
 	model_free(*s->runner_up);
@@ -160,13 +157,13 @@ search_from(struct search *s, struct model *m)
 	int retries = s->fill && s->pass.store->rows * s->most < SMALL_JOB ? 3 : 0;
 
 	enter(s, &best, m, CLOSELY);
-	s->moved = s->restless = false;
+	s->moved = s->saturated = false;
 	for (int breath = 0; breath < MOST_BREATHS && depth; breath++) {
 		const size_t before = best.model->n;
-		struct rival trial = {model_select(best.model, NULL, before), best.doubt,
+		struct rival trial = {model_select(best.model, NULL, before), best.uncertainty,
 		                      best.score};
 
-		s->overruled = false;
+		s->split_vetoed = false;
 		const bool spent = grow(s, &trial, s->most + depth);
 		const size_t grown = trial.model->n;
 		shrink(s, &trial);
@@ -181,20 +178,20 @@ search_from(struct search *s, struct model *m)
 		replace_if(gain > 0, &best, trial);
 		s->moved |= better;
 		if (spent && grown == after) { /* nothing was left to split, and nothing merged */
-			s->overruled = false;
+			s->split_vetoed = false;
 			break;
 		}
-		if (s->most_doubt > 0 && best.doubt > s->most_doubt)
+		if (s->max_uncertainty > 0 && best.uncertainty > s->max_uncertainty)
 			break;
 		if (better)
 			continue;
-		if (grown <= s->most || (s->restless && retries <= 0))
+		if (grown <= s->most || (s->saturated && retries <= 0))
 			break;
 		depth = retries-- > 0 ? s->most / 2 + (size_t)retries + 1
 		                      : MIN(depth, grown - s->most) / 2;
 	}
 	s->score = best.score;
-	s->doubt = best.doubt;
+	s->uncertainty = best.uncertainty;
 	return best.model;
 }
 
@@ -206,8 +203,8 @@ settle_in_space(const struct search *s, struct model *m)
 
 	for (int pass = 0; pass < 3; pass++) {
 		for (size_t i = 0; i < m->n * m->n; i++)
-			m->A[i] = m->visits[i % m->n];
-		fit = relearn(m, s->pass).log_likelihood;
+			m->chain.A[i] = m->chain.visits[i % m->n];
+		fit = em_step(m, s->pass).log_likelihood;
 	}
 	return fit - (double)m->n * parameters_per_state(m) / 4;
 }

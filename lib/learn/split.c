@@ -1,23 +1,20 @@
-#include "learn/split.h"
+#include "learn/private.h"
 
 #include <math.h>
 
-#include "base/array.h"
-#include "base/memory.h"
-#include "base/parallel.h"
-#include "learn/sample.h"
+#include "base/base.h"
 
 struct job {
 	struct splits *splits;
 	bool far;
-	struct prices prices;
+	struct penalties penalties;
 	uint64_t seed;
 	size_t *by_size;
 };
 
-/* Gathers the strays about the one that has half of them nearest. */
+/* Gathers the outliers about the one that has half of them nearest. */
 static struct cut
-cut_strays(struct splits *s)
+cut_outliers(struct splits *s)
 {
 	const struct path *p = s->path;
 	const size_t count = path_rows_in(p, p->model->n), *row = p->row + p->first[p->model->n];
@@ -29,7 +26,7 @@ cut_strays(struct splits *s)
 
 		for (size_t i = 0; i < count; i++)
 			distance[i] =
-			    sample_distance(p->pass.store, row[i], centre, p->model->scale);
+			    sample_distance(p->pass.store, row[i], centre, p->model->scaling.scale);
 		sort(distance, count);
 		if (distance[count / 2] < radius) {
 			radius = distance[count / 2];
@@ -38,10 +35,10 @@ cut_strays(struct splits *s)
 	}
 	for (size_t i = 0; i < count; i++)
 		members += s->side[row[i]] =
-		    sample_distance(p->pass.store, row[i], s->newborn, p->model->scale) <=
+		    sample_distance(p->pass.store, row[i], s->newborn, p->model->scaling.scale) <=
 		    MIN(16 * radius, 1e12);
 	free(distance);
-	return (struct cut){count ? STRAY_COST * members : -INFINITY, .lesser = members};
+	return (struct cut){count ? OUTLIER_COST * members : -INFINITY, .lesser = members};
 }
 
 static void
@@ -52,18 +49,18 @@ try_split(void *context, size_t turn)
 	const size_t i = job->by_size[s->path->model->n - 1 - turn]; /* the longest tasks first */
 
 	s->cut[i] =
-	    cut_split(s->path, i, job->far, job->prices, random_stream(job->seed, i), s->side);
+	    cut_split(s->path, i, job->far, job->penalties, random_stream(job->seed, i), s->side);
 }
 
 struct splits
-splits_find(const struct path *path, bool far, struct prices prices, struct random *random)
+splits_find(const struct path *path, bool far, struct penalties penalties, struct random *random)
 {
 	const struct model *m = path->model;
 	struct splits s = {path, NEW(m->n + 1, struct cut), NEW(path->rows.count, uint8_t), 0};
-	struct job job = {&s, far, prices, random_bits(random), ranking(m->visits, m->n)};
+	struct job job = {&s, far, penalties, random_bits(random), ranking(m->chain.visits, m->n)};
 
 	parallel(m->n, try_split, &job);
-	s.cut[m->n] = cut_strays(&s);
+	s.cut[m->n] = cut_outliers(&s);
 	free(job.by_size);
 	return s;
 }
@@ -76,26 +73,26 @@ splits_free(struct splits *s)
 
 /* A state of a row or two is made only when one is left over. */
 static double
-split_worth(const struct splits *s, size_t i, struct prices prices)
+split_worth(const struct splits *s, size_t i, struct penalties penalties)
 {
 	const struct cut cut = s->cut[i];
-	const double worth = cut_worth(cut, prices);
+	const double worth = cut_worth(cut, penalties);
 
 	return cut.lesser < FEWEST_ROWS ? MIN(worth, 0) : worth;
 }
 
 size_t
-splits_worth(const struct splits *s, struct prices prices, double least)
+splits_worth(const struct splits *s, struct penalties penalties, double least)
 {
 	size_t count = 0;
 
 	for (size_t i = 0; i <= s->path->model->n; i++)
-		count += split_worth(s, i, prices) > least;
+		count += split_worth(s, i, penalties) > least;
 	return count;
 }
 
 struct model *
-splits_make(const struct splits *s, struct prices prices, size_t count)
+splits_make(const struct splits *s, struct penalties penalties, size_t count)
 {
 	const struct path *p = s->path;
 	const size_t n = p->model->n;
@@ -105,7 +102,7 @@ splits_make(const struct splits *s, struct prices prices, size_t count)
 	label(*as)[2] = allocate(n + 1, sizeof *as);
 
 	for (size_t i = 0; i <= n; i++)
-		loss[i] = -split_worth(s, i, prices);
+		loss[i] = -split_worth(s, i, penalties);
 	size_t *order = ranking(loss, n + 1);
 	for (size_t k = 0; k < count; k++)
 		chosen[order[k]] = true;
@@ -120,7 +117,7 @@ splits_make(const struct splits *s, struct prices prices, size_t count)
 
 	struct model *m = model_select(p->model, from, n + count);
 	if (chosen[n])
-		sample_place(p->pass.store, s->newborn, m->W + made * m->d);
+		sample_place(p->pass.store, s->newborn, m->emission.W + made * m->d);
 	path_refit(p, m, as, s->side);
 	FREE(loss, chosen, from, as, order);
 	return m;

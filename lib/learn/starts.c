@@ -1,16 +1,14 @@
-#include "learn/starts.h"
+#include "learn/private.h"
 
 #include <math.h>
 
-#include "base/array.h"
-#include "base/memory.h"
-#include "base/principal.h"
+#include "base/base.h"
 
 /* Each way scores the rows; those above 0 begin in the second half. */
 
 /* Kurtosis less squared skewness is least for two points, which lie either side of skewness / 2. */
 static void
-by_humps(const struct halves *h, const double *z, double *score)
+by_bimodality(const struct halves *h, const double *z, double *score)
 {
 	double(*powers)[3] = allocate(h->d, sizeof *powers), least = INFINITY, middle = 0;
 	size_t best = 0;
@@ -105,7 +103,7 @@ split_starts(const struct halves *h, struct random *random, vec *chance)
 		}
 	by_outliers(h, z, score + 3 * rows);
 	by_context(h, random, score + 2 * rows);
-	by_humps(h, z, score + rows);
+	by_bimodality(h, z, score + rows);
 	principal_component(z, rows, h->d, h->d > 1 ? 3 : 0, score);
 	for (size_t t = 0; t < rows; t++) {
 		const vec scores = {score[t], score[rows + t], score[2 * rows + t],

@@ -1,8 +1,8 @@
-#include "learn/store.h"
+#include "learn/private.h"
 
 #include <string.h>
 
-#include "base/memory.h"
+#include "base/base.h"
 
 struct store *
 store_new(size_t width, size_t lag, size_t memory)
@@ -34,23 +34,23 @@ store_free(struct store *store)
 }
 
 static void
-make_room(struct tray *tray, size_t rows, size_t width)
+make_room(struct row_buffer *buffer, size_t rows, size_t width)
 {
-	if (rows <= tray->room && rows * width <= tray->values)
+	if (rows <= buffer->room && rows * width <= buffer->values)
 		return;
-	tray->room = MAX(tray->room, rows);
-	tray->values = MAX(tray->values, rows * width);
-	RESIZE(tray->stored, tray->values);
-	RESIZE(tray->x, tray->values);
-	RESIZE(tray->stored_mark, tray->room);
-	RESIZE(tray->mark, tray->room);
+	buffer->room = MAX(buffer->room, rows);
+	buffer->values = MAX(buffer->values, rows * width);
+	RESIZE(buffer->stored, buffer->values);
+	RESIZE(buffer->x, buffer->values);
+	RESIZE(buffer->stored_mark, buffer->room);
+	RESIZE(buffer->mark, buffer->room);
 }
 
 /* Copies the columns in use, with each sequence's rows in the order 0, K, 2K ... 1, K+1 ... */
 static struct rows
-deal(const struct store *store, struct rows in, struct tray *tray)
+deal(const struct store *store, struct rows in, struct row_buffer *buffer)
 {
-	struct rows out = {0, store->d, tray->x, tray->stored_mark};
+	struct rows out = {0, store->d, buffer->x, buffer->stored_mark};
 
 	for (size_t start = 0, end; start < in.count; start = end) {
 		for (end = start + 1; end < in.count && !(in.mark[end] & ROW_BREAK); end++)
@@ -70,22 +70,23 @@ deal(const struct store *store, struct rows in, struct tray *tray)
 }
 
 struct rows
-store_read(const struct store *store, size_t first, size_t end, size_t margin, struct tray *tray)
+store_read(const struct store *store, size_t first, size_t end, size_t margin,
+           struct row_buffer *buffer)
 {
 	const size_t from = first - MIN(first, margin), to = MIN(end + margin, store->rows);
 	const size_t row_size = store->width * sizeof(double);
 	size_t before = 0, after = 0;
 
-	make_room(tray, to - from, store->width);
-	const uint8_t *mark = spool_read(&store->marks, from, to - from, tray->stored_mark);
+	make_room(buffer, to - from, store->width);
+	const uint8_t *mark = spool_read(&store->marks, from, to - from, buffer->stored_mark);
 	while (first - before > from && !(mark[first - before - from] & ROW_BREAK))
 		before++;
 	while (end + after < to && !(mark[end + after - from] & ROW_BREAK))
 		after++;
 
-	struct rows rows = {before + (end - first) + after, store->width, NULL, tray->mark};
+	struct rows rows = {before + (end - first) + after, store->width, NULL, buffer->mark};
 	rows.x = (double *)spool_read(&store->values, (first - before) * row_size,
-	                              rows.count * row_size, tray->stored);
+	                              rows.count * row_size, buffer->stored);
 	memcpy(rows.mark, mark + (first - before - from), rows.count);
 	for (size_t t = 0; t < before; t++)
 		rows.mark[t] |= ROW_MARGIN;
@@ -93,11 +94,11 @@ store_read(const struct store *store, size_t first, size_t end, size_t margin, s
 		rows.mark[t] |= ROW_MARGIN;
 	if (margin && !(rows.mark[0] & ROW_OPENS))
 		rows.mark[0] |= ROW_CUT;
-	return store->lag > 1 || store->d < store->width ? deal(store, rows, tray) : rows;
+	return store->lag > 1 || store->d < store->width ? deal(store, rows, buffer) : rows;
 }
 
 void
-tray_free(struct tray *tray)
+row_buffer_free(struct row_buffer *buffer)
 {
-	FREE(tray->stored, tray->x, tray->stored_mark, tray->mark);
+	FREE(buffer->stored, buffer->x, buffer->stored_mark, buffer->mark);
 }

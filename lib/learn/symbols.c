@@ -1,14 +1,10 @@
-#include "learn/symbols.h"
+#include "learn/private.h"
 
 #include <math.h>
 #include <string.h>
 
-#include "base/array.h"
-#include "base/limits.h"
-#include "base/memory.h"
-#include "base/message.h"
-#include "learn/input.h"
-#include "learn/tally.h"
+#include "base/base.h"
+#include "hmm/hmm.h"
 
 struct counter {
 	struct model *model; /* with room to spare */
@@ -24,11 +20,12 @@ symbols_model(const struct words *words, const struct columns *columns, size_t l
 
 	m->columns = columns_copy(columns);
 	m->lag = lag;
-	m->floor[0] = 1e-3;
-	m->names = NEW(m->n, char *);
+	m->scaling.floor[0] = 1e-3;
+	m->emission.symbolic = true;
+	m->states.name = NEW(m->n, char *);
 	for (size_t i = 0; i < m->n; i++) {
-		m->names[i] = string_of(words->word[i], strlen(words->word[i]));
-		m->W[i] = (double)i;
+		m->states.name[i] = string_of(words->word[i], strlen(words->word[i]));
+		m->emission.W[i] = (double)i;
 	}
 	return m;
 }
@@ -39,7 +36,7 @@ count_rows(struct counter *c, struct rows rows, size_t symbols)
 	if (symbols > c->model->n) {
 		struct model *wider = model_new(MIN(2 * symbols, MAX_STATES + 1), 1, SPREAD_DIAG);
 
-		pool(wider, c->model, NULL);
+		model_pool(wider, c->model, NULL);
 		model_free(c->model);
 		c->model = wider;
 	}
@@ -54,11 +51,11 @@ count_rows(struct counter *c, struct rows rows, size_t symbols)
 		if (isnan(rows.x[t]))
 			continue;
 		const size_t i = (size_t)rows.x[t];
-		m->visits[i]++;
-		m->starts[i] += c->row == 1;
+		m->chain.visits[i]++;
+		m->chain.starts[i] += c->row == 1;
 		c->file_openers += i == 0 && rows.mark[t] & ROW_FILE;
 		if (!isnan(before))
-			m->counts[(size_t)before * m->n + i]++;
+			m->chain.counts[(size_t)before * m->n + i]++;
 	}
 }
 
@@ -101,7 +98,7 @@ counted_model(const struct counter *c, const struct words *all, char **chosen, s
 	for (size_t i = 0; i < n; i++)
 		from[i] = words_find(all, chosen[i], strlen(chosen[i]));
 	struct model *counts = model_select(c->model, from, n);
-	pool(m, counts, NULL);
+	model_pool(m, counts, NULL);
 	model_free(counts);
 	free(from);
 	return m;
@@ -114,7 +111,8 @@ sorted_model(const struct counter *c, const struct words *words, const struct re
 	struct columns columns = *reader_columns(reader);
 	struct model *seen = c->model;
 	const bool header = columns.fields == 1 && !columns.name && words->count > 1 &&
-	                    seen->visits[0] == c->file_openers && isnan(value_of(words->word[0]));
+	                    seen->chain.visits[0] == c->file_openers &&
+	                    isnan(value_of(words->word[0]));
 	const size_t n = words->count - header;
 
 	if (header) {
@@ -122,12 +120,12 @@ sorted_model(const struct counter *c, const struct words *words, const struct re
 		       words->word[0]);
 		columns.name = words->word;
 		for (size_t i = 1; i < words->count; i++)
-			seen->starts[i] += seen->counts[i];
+			seen->chain.starts[i] += seen->chain.counts[i];
 	}
 	char **sorted = COPY(words->word + header, n);
 	qsort(sorted, n, sizeof *sorted, by_value);
 	struct model *m = counted_model(c, words, sorted, n, &columns);
-	if (total(m->counts, n * n) == 0)
+	if (total(m->chain.counts, n * n) == 0)
 		fail("%s: no symbol is followed by another", reader_file(reader));
 	free(sorted);
 	return m;

@@ -1,14 +1,65 @@
 /* Hands the input to the right rule. */
-#include "learn/train.h"
-
+#include <math.h>
 #include <stdio.h>
 
-#include "base/array.h"
+#include "base/base.h"
+#include "hmm/hmm.h"
+#include "learn/private.h"
 
-#include "base/message.h"
-#include "learn/source.h"
-#include "learn/symbols.h"
-#include "learn/tally.h"
+void
+source_open(struct source *s, const struct training *t, char *const *paths, size_t count)
+{
+	const struct model *base = t->base;
+
+	*s = (struct source){.how = t->how, .lag = base && !t->bare ? base->lag : t->lag};
+	s->how.words = &s->words;
+	if (base && !t->bare) {
+		s->how.like = &base->columns;
+		s->how.symbols = base->emission.symbolic ? SYMBOLS_ALWAYS : SYMBOLS_NEVER;
+		model_enter_symbols(base, &s->words);
+	}
+	s->reader = reader_open(paths, count, &s->how);
+	while (reader_next(s->reader, &s->batch) && !s->batch.rows.count)
+		continue;
+	s->symbols = s->how.symbols == SYMBOLS_ALWAYS ||
+	             (s->batch.rows.count && reader_has_symbols(s->reader));
+}
+
+void
+source_close(struct source *s)
+{
+	reader_close(s->reader);
+	words_free(&s->words);
+}
+
+/* Continuing a model under the default rule: the new rows' evidence is added to the old. */
+
+struct model *
+learn_more(const struct model *base, const struct store *store, struct fit *fit)
+{
+	/* A chain may give no noise, which would make every row an outlier. */
+	struct pass pass = {store, .lenient = base->rule == RULE_NONE};
+	struct model *m = model_select(base, NULL, base->n);
+
+	fit->log_likelihood = -INFINITY;
+	for (size_t passes = 1 + passes_worth(m, store); passes--;) {
+		const double before = fit->log_likelihood;
+
+		progress("continuing");
+		*fit = em_step(m, pass);
+		model_pool(m, base, NULL);
+		model_derive_chain(m);
+
+		/* More than a few outliers are no accident: the states have moved. */
+		const bool moved = !pass.lenient && fit->outliers > 2 + fit->rows / 100;
+		if (!moved && fit->log_likelihood - before < 0.01 + 1e-6 * fit->rows)
+			break;
+		pass.lenient |= moved;
+	}
+	return m;
+}
+
+/* Hands the input to the right rule. */
 
 static struct model *
 learn_numbers(const struct training *t, const struct input *in, struct fit *fit)
@@ -38,7 +89,7 @@ train(const struct training *t, char *const *paths, size_t count)
 			     reader_file(s.reader));
 		m = symbols_count(s.reader, s.batch, &s.how, s.lag);
 		if (t->base)
-			pool(m, t->base, NULL);
+			model_pool(m, t->base, NULL);
 		source_close(&s);
 	} else {
 		struct input in = input_load(s.reader, s.batch, &s.how, s.lag);
@@ -50,7 +101,7 @@ train(const struct training *t, char *const *paths, size_t count)
 	m->rule = m->rule == RULE_NONE ? RULE_DEFAULT : m->rule;
 	m->parent = 0;
 	model_derive(m);
-	tell_of_strays(fit);
+	tell_of_outliers(fit);
 	model_notice_dead_ends(m);
 
 	char fitted[64] = "";
@@ -58,9 +109,9 @@ train(const struct training *t, char *const *paths, size_t count)
 		snprintf(fitted, sizeof fitted, ", log-likelihood %.4g a row",
 		         fit.log_likelihood / fit.rows);
 	remark("%.0f rows, %zu column%s, %zu state%s%s",
-	       fit.rows > 0 ? fit.rows
-	       : m->steps   ? (double)m->steps
-	                    : total(m->visits, m->n),
+	       fit.rows > 0   ? fit.rows
+	       : m->map.steps ? (double)m->map.steps
+	                      : total(m->chain.visits, m->n),
 	       m->d, plural((double)m->d), m->n, plural((double)m->n), fitted);
 	return m;
 }

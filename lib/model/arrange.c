@@ -1,10 +1,8 @@
-#include "model/arrange.h"
+#include "model/model.h"
 
 #include <math.h>
 
-#include "base/array.h"
-#include "base/memory.h"
-#include "base/principal.h"
+#include "base/base.h"
 
 enum { COMPONENTS = 6, SWEEPS = 8 };
 
@@ -129,7 +127,10 @@ principal_scores(const struct model *m, size_t components)
 
 		for (size_t i = j; i < n * d; i += d) {
 			/* A wild state is drawn in, so that it does not take a whole axis. */
-			points[i] = fmin(fmax((m->W[i] - m->origin[j]) / m->scale[j], -20), 20);
+			points[i] = fmin(
+			    fmax((m->emission.W[i] - m->scaling.origin[j]) / m->scaling.scale[j],
+			         -20),
+			    20);
 			mean += points[i] / (double)n;
 		}
 		for (size_t i = j; i < n * d; i += d)
@@ -144,23 +145,23 @@ principal_scores(const struct model *m, size_t components)
 void
 arrange(struct model *m)
 {
-	const size_t cells = grid_cells(&m->grid), components = MIN(m->d, COMPONENTS);
-	struct plan plan = {&m->grid,           m->n, components, principal_scores(m, components),
+	const size_t cells = grid_cells(&m->map.grid), components = MIN(m->d, COMPONENTS);
+	struct plan plan = {&m->map.grid,       m->n, components, principal_scores(m, components),
 	                    NEW(cells, size_t), {0}};
 	size_t *states = NEW(m->n, size_t);
 
-	for (size_t a = m->grid.axes, stride = 1; a--; stride *= m->grid.size[a])
+	for (size_t a = m->map.grid.axes, stride = 1; a--; stride *= m->map.grid.size[a])
 		plan.stride[a] = stride;
 	for (size_t cell = 0; cell < cells; cell++)
 		plan.holder[cell] = m->n;
 	for (size_t i = 0; i < m->n; i++)
 		states[i] = i;
-	bisect(&plan, 0, m->grid, states, m->n);
+	bisect(&plan, 0, m->map.grid, states, m->n);
 	for (int i = 0; i < SWEEPS && sweep(&plan); i++)
 		continue;
 	for (size_t cell = 0; cell < cells; cell++)
 		if (plan.holder[cell] < m->n)
-			m->cell[plan.holder[cell]] = cell;
+			m->map.cell[plan.holder[cell]] = cell;
 	FREE(states, plan.score, plan.holder);
 }
 
@@ -169,7 +170,8 @@ arrange_anew(struct model *m)
 {
 	const size_t rows = (size_t)(sqrt((double)m->n) + 0.5);
 
-	m->grid = m->d == 1 ? (struct grid){.axes = 1, .size = {m->n}}
-	                    : (struct grid){.axes = 2, .size = {rows, (m->n + rows - 1) / rows}};
+	m->map.grid = m->d == 1
+	                  ? (struct grid){.axes = 1, .size = {m->n}}
+	                  : (struct grid){.axes = 2, .size = {rows, (m->n + rows - 1) / rows}};
 	arrange(m);
 }

@@ -3,11 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/array.h"
-#include "base/cholesky.h"
-#include "base/message.h"
-#include "model/contents.h"
-#include "model/file.h"
+#include "base/base.h"
+#include "model/model.h"
+#include "model/private.h"
 
 #define SLACK (0.02 + 1e-9) /* how far from 1 a rounded row may sum */
 #define ASYMMETRY 1e-3      /* that rounding may leave, as a correlation */
@@ -64,7 +62,7 @@ with_vectors(const struct block *block, size_t n, const struct block *covariance
 
 	struct model *m = model_new(n, d, covariance->heading ? SPREAD_FULL : SPREAD_DIAG);
 	for (size_t i = 0; i < n * d; i++)
-		m->W[i] = S.x ? S.x[i] : (double)i;
+		m->emission.W[i] = S.x ? S.x[i] : (double)i;
 	if (S.columns == d) {
 		m->columns.name = S.header.name;
 		S.header.name = NULL;
@@ -94,7 +92,7 @@ read_noise(struct model *m, const struct block *block)
 		     block->file, block->line, m->d, m->n);
 	for (size_t i = 0; i < m->n; i++)
 		for (size_t j = 0; j < m->d; j++)
-			m->noise[i * m->d + j] =
+			m->emission.noise[i * m->d + j] =
 			    noise.x[i % noise.rows * noise.columns + j % noise.columns];
 	numbers_free(&noise);
 }
@@ -131,7 +129,7 @@ read_covariance(struct model *m, const struct block *block)
 			fail("%s:%zu: the covariance of state %zu is not %s", block->file,
 			     covariance.line[i * m->d], i, lack);
 	}
-	memcpy(m->covariance, covariance.x, m->n * m->d * m->d * sizeof(double));
+	memcpy(m->emission.covariance, covariance.x, m->n * m->d * m->d * sizeof(double));
 	numbers_free(&covariance);
 }
 
@@ -139,20 +137,21 @@ read_covariance(struct model *m, const struct block *block)
 static void
 settle_names(struct model *m, const struct block *block)
 {
-	const bool symbols = m->d == 1 && !m->covariance && total(m->noise, m->n) == 0;
+	const bool symbols =
+	    m->d == 1 && !m->emission.covariance && total(m->emission.noise, m->n) == 0;
 
 	for (size_t i = 0; i < m->n; i++)
 		if (symbols)
-			m->W[i] = (double)i;
+			m->emission.W[i] = (double)i;
 		else
-			free(m->names[i]);
-	if (symbols)
+			free(m->states.name[i]);
+	if ((m->emission.symbolic = symbols))
 		return;
 	notice(
 	    "%s:%zu: names are for chains of symbols; these states have vectors, and go by number",
 	    block->file, block->heading);
-	free(m->names);
-	m->names = NULL;
+	free(m->states.name);
+	m->states.name = NULL;
 }
 
 static void
@@ -161,8 +160,8 @@ read_floor(struct model *m, const struct block *note)
 	struct numbers floor = numbers_read(note, 1 / WIDEST, WIDEST);
 
 	numbers_expect(&floor, 1, m->d);
-	memcpy(m->floor, floor.x, m->d * sizeof *m->floor);
-	m->floored = true;
+	memcpy(m->scaling.floor, floor.x, m->d * sizeof *m->scaling.floor);
+	m->scaling.floored = true;
 	numbers_free(&floor);
 }
 
@@ -185,20 +184,20 @@ chain_from(const struct blocks *blocks)
 
 	struct model *m = with_vectors(&block[BLOCK_S], n, &block[BLOCK_COVARIANCE]);
 	m->rule = RULE_NONE;
-	take_distributions(m->A, &A, n, n);
+	take_distributions(m->chain.A, &A, n, n);
 	for (size_t i = 0; i < n; i++)
-		m->I[i] = 1 / (double)n;
+		m->chain.I[i] = 1 / (double)n;
 	if (block[BLOCK_I].heading) {
 		struct numbers I = numbers_read(&block[BLOCK_I], 0, DBL_MAX);
 
-		take_distributions(m->I, &I, 1, n);
+		take_distributions(m->chain.I, &I, 1, n);
 	}
 	if (block[BLOCK_NOISE].heading)
 		read_noise(m, &block[BLOCK_NOISE]);
-	if (m->covariance)
+	if (m->emission.covariance)
 		read_covariance(m, &block[BLOCK_COVARIANCE]);
 	labels_read(m, blocks);
-	if (m->names)
+	if (m->states.name)
 		settle_names(m, &block[BLOCK_NAMES]);
 	model_derive(m);
 	if (block[NOTE_FLOOR].heading)
@@ -273,7 +272,7 @@ covariance_digits(const struct model *m, struct digits digits)
 
 	for (size_t i = 0; valid && i < m->n; i++) {
 		for (size_t k = 0; k < size; k++)
-			printed[k] = as_printed(m->covariance[i * size + k], digits);
+			printed[k] = as_printed(m->emission.covariance[i * size + k], digits);
 		valid = !covariance_lack(printed, m->d);
 	}
 	free(printed);
@@ -287,11 +286,11 @@ write_floor(const struct model *m)
 	bool matters = false;
 
 	for (size_t i = 0; i < m->n * m->d; i++)
-		matters |= m->noise[i] < m->floor[i % m->d];
-	if (!matters || m->names || (m->rule == RULE_NONE && !m->floored))
+		matters |= m->emission.noise[i] < m->scaling.floor[i % m->d];
+	if (!matters || m->emission.symbolic || (m->rule == RULE_NONE && !m->scaling.floored))
 		return;
 	printf("# %s: ", block_names[NOTE_FLOOR]);
-	output_matrix(m->floor, 1, m->d, &DEFAULT_DIGITS, 1);
+	output_matrix(m->scaling.floor, 1, m->d, &DEFAULT_DIGITS, 1);
 }
 
 void
@@ -301,14 +300,15 @@ chain_write(const struct model *m, struct digits digits)
 
 	column_names_write(m);
 	write_floor(m);
-	block_write(BLOCK_S, m->W, m->n, m->d, resolving, m->d);
-	write_distributions(BLOCK_A, m->A, m->n, m->n, digits);
-	write_distributions(BLOCK_I, m->I, 1, m->n, digits);
-	if (m->covariance) {
+	block_write(BLOCK_S, m->emission.W, m->n, m->d, resolving, m->d);
+	write_distributions(BLOCK_A, m->chain.A, m->n, m->n, digits);
+	write_distributions(BLOCK_I, m->chain.I, 1, m->n, digits);
+	if (m->emission.covariance) {
 		digits = covariance_digits(m, digits);
-		block_write(BLOCK_COVARIANCE, m->covariance, m->n * m->d, m->d, &digits, 1);
+		block_write(BLOCK_COVARIANCE, m->emission.covariance, m->n * m->d, m->d, &digits,
+		            1);
 	} else {
-		block_write(BLOCK_NOISE, m->noise, m->n, m->d, &digits, 1);
+		block_write(BLOCK_NOISE, m->emission.noise, m->n, m->d, &digits, 1);
 	}
 	labels_write(m);
 	free(resolving);

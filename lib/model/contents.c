@@ -1,9 +1,9 @@
-#include "model/contents.h"
+#include "model/private.h"
 
 #include <math.h>
 #include <string.h>
 
-#include "base/message.h"
+#include "base/base.h"
 #include "text/fields.h"
 #include "text/quote.h"
 
@@ -157,7 +157,7 @@ labels_read(struct model *m, const struct blocks *blocks)
 		numbers_free(&value);
 	}
 	if (names->heading)
-		m->names = names_of(names, m->n);
+		m->states.name = names_of(names, m->states.count);
 	if (columns->heading && !m->columns.name)
 		m->columns.name = words_of(columns, m->d, "columns");
 }
@@ -165,10 +165,10 @@ labels_read(struct model *m, const struct blocks *blocks)
 void
 labels_write(const struct model *m)
 {
-	if (m->names)
+	if (m->states.name)
 		printf("\n\n# %s\n", block_names[BLOCK_NAMES]);
-	for (size_t i = 0; m->names && i < m->n; i++) {
-		quote_print(m->names[i], QUOTE_PLAIN);
+	for (size_t i = 0; m->states.name && i < m->states.count; i++) {
+		quote_print(m->states.name[i], QUOTE_PLAIN);
 		putchar('\n');
 	}
 	if (m->lag > 1)

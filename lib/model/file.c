@@ -1,8 +1,8 @@
 /* Tells chains from models. */
-#include "model/file.h"
+#include "model/model.h"
 
-#include "base/message.h"
-#include "model/contents.h"
+#include "base/base.h"
+#include "model/private.h"
 
 /* Where weights are not welcome, `bare` is NULL. */
 static struct model *

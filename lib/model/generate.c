@@ -1,10 +1,8 @@
-#include "model/generate.h"
+#include "model/model.h"
 
 #include <string.h>
 
-#include "base/array.h"
-#include "base/cholesky.h"
-#include "base/normal.h"
+#include "base/base.h"
 #include "text/labels.h"
 #include "text/quote.h"
 
@@ -78,7 +76,8 @@ static void
 emit(const struct walk *walk, size_t state, uint64_t row, double *x)
 {
 	const size_t d = walk->model->d;
-	const double *W = walk->model->W + state * d, *noise = walk->model->noise + state * d;
+	const double *W = walk->model->emission.W + state * d,
+	             *noise = walk->model->emission.noise + state * d;
 	struct random random = random_stream(walk->how->seed, row + 1);
 
 	for (size_t j = 0; j < d; j++)
@@ -131,11 +130,11 @@ add_fixed_part(struct walk *walk, size_t state)
 		text_number(text, (double)state, DEFAULT_DIGITS);
 		text_char(text, ' ');
 	}
-	if (m->names) {
-		quote(text, m->names[state], strlen(m->names[state]), QUOTE_PLAIN);
+	if (m->emission.symbolic) {
+		quote(text, m->states.name[state], strlen(m->states.name[state]), QUOTE_PLAIN);
 		text_char(text, '\n');
 	} else if (!walk->noisy) {
-		add_vector(text, m->W + state * m->d, m->d, walk->digits);
+		add_vector(text, m->emission.W + state * m->d, m->d, walk->digits);
 	}
 	labels_end(&walk->fixed);
 }
@@ -172,20 +171,20 @@ generate(const struct model *m, const struct generation *how)
 	    .model = m,
 	    .how = how,
 	    .digits = model_digits(m, how->digits),
-	    .root = COPY(m->covariance, n * d * d),
+	    .root = COPY(m->emission.covariance, n * d * d),
 
-	    .noisy = !m->names && total(m->noise, n * d) > 0,
+	    .noisy = !m->emission.symbolic && total(m->emission.noise, n * d) > 0,
 	    .path = NEW(BATCH, uint16_t),
 	};
 
 	ziggurat_build(&walk.ziggurat);
 	for (size_t i = 0; i < n; i++) {
-		dice[i] = die_for(m->A + i * n, n);
+		dice[i] = die_for(m->chain.A + i * n, n);
 		add_fixed_part(&walk, i);
 		if (walk.root)
 			cholesky(walk.root + i * d * d, d);
 	}
-	dice[n] = die_for(m->I, n);
+	dice[n] = die_for(m->chain.I, n);
 	follow(&walk, dice);
 	for (size_t i = 0; i <= n; i++)
 		free(dice[i].slot);

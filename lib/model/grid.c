@@ -1,10 +1,9 @@
-#include "model/grid.h"
+#include "model/model.h"
 
 #include <ctype.h>
 #include <math.h>
 
-#include "base/limits.h"
-#include "base/memory.h"
+#include "base/base.h"
 
 #define HEX_ROW 0.8660254037844386 /* sqrt(3) / 2 */
 

@@ -3,37 +3,88 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/memory.h"
-#include "base/message.h"
+#include "base/base.h"
+#include "model/private.h"
+
+/* One of a model's arrays of doubles. */
+struct array {
+	double **values;
+	enum { PER_MODEL, PER_NEURON, PER_PAIR } kind;
+	size_t width; /* 0 if the model has none */
+	bool summed;  /* a sufficient statistic that starts at 0 */
+};
+
+enum { ARRAYS = 15 };
+
+struct arrays {
+	struct array array[ARRAYS];
+};
+
+/* The one list of them, for allocation, selection and freeing. */
+static struct arrays
+arrays_of(struct model *m)
+{
+	const size_t d = m->d, moments = model_moments(m);
+
+	return (struct arrays){{
+	    {&m->scaling.origin, PER_MODEL, d, false},
+	    {&m->scaling.scale, PER_MODEL, d, false},
+	    {&m->scaling.floor, PER_MODEL, d, false},
+	    {&m->emission.W, PER_NEURON, d, false},
+	    {&m->emission.variance, PER_NEURON, moments, true},
+	    {&m->emission.absent, PER_NEURON, d, true},
+	    {&m->emission.noise, PER_NEURON, d, false},
+	    {&m->emission.covariance, PER_NEURON, m->emission.spread == SPREAD_FULL ? moments : 0,
+	     false},
+	    {&m->chain.counts, PER_PAIR, 1, true},
+	    {&m->chain.visits, PER_NEURON, 1, true},
+	    {&m->chain.starts, PER_NEURON, 1, true},
+	    {&m->chain.A, PER_PAIR, 1, false},
+	    {&m->chain.I, PER_NEURON, 1, false},
+	    {&m->map.M, PER_PAIR, 0, false}, /* the paper's rule makes its own */
+	    {&m->map.recent, PER_MODEL, RECENT * d, false},
+	}};
+}
+
+static size_t
+length_of(struct array array, size_t n)
+{
+	return array.kind == PER_PAIR     ? n * n
+	       : array.kind == PER_NEURON ? n * array.width
+	                                  : array.width;
+}
 
 struct model *
 model_new(size_t n, size_t d, enum spread spread)
 {
 	struct model *m = NEW(1, struct model);
 
-	*m = (struct model){.spread = spread, .n = n, .d = d, .lag = 1, .columns.count = d};
-	m->W = NEW(n * d, double);
-	m->M = NEW(n * n, double);
-	m->counts = NEW(n * n, double);
-	m->visits = NEW(n, double);
-	m->starts = NEW(n, double);
-	m->variance = NEW(n * model_moments(m), double);
-	m->absent = NEW(n * d, double);
-	m->origin = NEW(d, double);
-	m->scale = NEW(d, double);
-	m->floor = NEW(d, double);
-	m->grid = (struct grid){.axes = 1, .size = {n}};
-	m->cell = NEW(n, size_t);
-	m->recent = NEW(RECENT * d, double);
-	m->A = NEW(n * n, double);
-	m->I = NEW(n, double);
-	m->noise = NEW(n * d, double);
-	m->covariance = spread == SPREAD_FULL ? NEW(n * d * d, double) : NULL;
+	*m = (struct model){.n = n,
+	                    .d = d,
+	                    .lag = 1,
+	                    .columns.count = d,
+	                    .states.count = n,
+	                    .emission.spread = spread};
+	const struct arrays all = arrays_of(m);
+	for (const struct array *a = all.array; a < all.array + ARRAYS; a++)
+		*a->values = a->width ? NEW(length_of(*a, n), double) : NULL;
+	m->map.grid = (struct grid){.axes = 1, .size = {n}};
+	m->map.cell = NEW(n, size_t);
 	for (size_t j = 0; j < d; j++)
-		m->scale[j] = 1;
+		m->scaling.scale[j] = 1;
 	for (size_t i = 0; i < n; i++)
-		m->cell[i] = i;
+		m->map.cell[i] = i;
 	return m;
+}
+
+void
+model_clear(struct model *m)
+{
+	const struct arrays all = arrays_of(m);
+
+	for (const struct array *a = all.array; a < all.array + ARRAYS; a++)
+		if (a->summed && *a->values)
+			memset(*a->values, 0, length_of(*a, m->n) * sizeof(double));
 }
 
 /* A new matrix of the chosen rows. */
@@ -52,42 +103,63 @@ pick(const void *matrix, size_t row_size, const size_t *from, size_t n)
 static double *
 pick_square(const double *matrix, size_t size, const size_t *from, size_t n)
 {
-	double *picked = NEW(n * n, double);
+	double *picked = matrix ? NEW(n * n, double) : NULL;
 
-	for (size_t i = 0; i < n; i++)
+	for (size_t i = 0; picked && i < n; i++)
 		for (size_t k = 0; k < n; k++)
 			picked[i * n + k] =
 			    from ? matrix[from[i] * size + from[k]] : matrix[i * size + k];
 	return picked;
 }
 
+char **
+names_copy(char *const *names, const size_t *from, size_t count)
+{
+	char **copy = pick(names, sizeof *names, from, count);
+
+	for (size_t i = 0; copy && i < count; i++)
+		copy[i] = string_of(copy[i], SIZE_MAX);
+	return copy;
+}
+
+static void
+states_free(struct states *states)
+{
+	for (size_t i = 0; states->name && i < states->count; i++)
+		free(states->name[i]);
+	FREE(states->name, states->owner);
+}
+
 struct model *
 model_select(const struct model *model, const size_t *from, size_t n)
 {
 	struct model *m = COPY(model, 1);
-	const size_t vector = m->d * sizeof(double), moments = model_moments(m) * sizeof(double);
+	const struct states old = model->states;
+	const struct arrays all = arrays_of(m);
 
 	m->n = n;
+	for (const struct array *a = all.array; a < all.array + ARRAYS; a++)
+		*a->values = a->kind == PER_MODEL ? COPY(*a->values, a->width)
+		             : a->kind == PER_PAIR
+		                 ? pick_square(*a->values, model->n, from, n)
+		                 : pick(*a->values, a->width * sizeof(double), from, n);
 	m->columns = columns_copy(&model->columns);
-	m->names = pick(model->names, sizeof(char *), from, n);
-	for (size_t i = 0; m->names && i < n; i++)
-		m->names[i] = string_of(m->names[i], strlen(m->names[i]));
-	m->W = pick(model->W, vector, from, n);
-	m->M = pick_square(model->M, model->n, from, n);
-	m->counts = pick_square(model->counts, model->n, from, n);
-	m->visits = pick(model->visits, sizeof(double), from, n);
-	m->starts = pick(model->starts, sizeof(double), from, n);
-	m->variance = pick(model->variance, moments, from, n);
-	m->absent = pick(model->absent, vector, from, n);
-	m->origin = COPY(model->origin, m->d);
-	m->scale = COPY(model->scale, m->d);
-	m->floor = COPY(model->floor, m->d);
-	m->cell = pick(model->cell, sizeof(size_t), from, n);
-	m->recent = COPY(model->recent, RECENT * m->d);
-	m->A = pick_square(model->A, model->n, from, n);
-	m->I = pick(model->I, sizeof(double), from, n);
-	m->noise = pick(model->noise, vector, from, n);
-	m->covariance = pick(model->covariance, moments, from, n);
+	m->map.cell = pick(model->map.cell, sizeof(size_t), from, n);
+	m->states.count = old.owner ? old.count : n;
+	m->states.owner = pick(old.owner, sizeof(size_t), from, n);
+	m->states.name = names_copy(old.name, old.owner ? NULL : from, m->states.count);
+	return m;
+}
+
+struct model *
+model_neurons(const struct model *model)
+{
+	struct model *m = model_select(model, NULL, model->n);
+
+	if (m->states.owner) {
+		states_free(&m->states);
+		m->states = (struct states){.count = m->n};
+	}
 	return m;
 }
 
@@ -96,12 +168,12 @@ model_free(struct model *m)
 {
 	if (!m)
 		return;
-	for (size_t i = 0; m->names && i < m->n; i++)
-		free(m->names[i]);
-	FREE(m->W, m->M, m->counts, m->visits, m->starts, m->variance, m->absent, m->origin,
-	     m->scale, m->floor, m->cell, m->recent, m->A, m->I, m->noise, m->names, m->covariance);
+	const struct arrays all = arrays_of(m);
+	for (const struct array *a = all.array; a < all.array + ARRAYS; a++)
+		free(*a->values);
+	states_free(&m->states);
 	columns_free(&m->columns);
-	free(m);
+	FREE(m->map.cell, m);
 }
 
 /* The significant digits that resolve a value: to three of its deviation, or of the floor. */
@@ -120,7 +192,8 @@ model_digits(const struct model *m, struct digits digits)
 		double needed = digits.significant;
 
 		for (size_t i = j; i < m->n * m->d; i += m->d)
-			needed = fmax(needed, digits_needed(m->W[i], m->noise[i], m->floor[j]));
+			needed = fmax(needed, digits_needed(m->emission.W[i], m->emission.noise[i],
+			                                    m->scaling.floor[j]));
 		each[j] = digits;
 		each[j].significant = (int)fmin(needed, 17);
 	}
@@ -133,24 +206,25 @@ model_state_name(const struct model *m, size_t i)
 	static char number[NUMBER_ROOM];
 
 	*number_whole(number, i) = 0;
-	return m->names ? m->names[i] : number;
+	return m->states.name ? m->states.name[i] : number;
 }
 
 size_t
 model_state(const struct model *m, const char *word)
 {
-	for (size_t i = 0; m->names && i < m->n; i++)
-		if (!strcmp(word, m->names[i]))
+	for (size_t i = 0; m->states.name && i < m->states.count; i++)
+		if (!strcmp(word, m->states.name[i]))
 			return i;
 	const size_t state = strtoul(word, NULL, 10);
-	if (!*word || word[strspn(word, "0123456789")] || state >= m->n)
-		misuse("no state \"%s\": the states are numbered 0 to %zu", word, m->n - 1);
+	if (!*word || word[strspn(word, "0123456789")] || state >= m->states.count)
+		misuse("no state \"%s\": the states are numbered 0 to %zu", word,
+		       m->states.count - 1);
 	return state;
 }
 
 void
 model_enter_symbols(const struct model *m, struct words *words)
 {
-	for (size_t i = 0; m->names && i < m->n; i++)
-		words_add(words, m->names[i], strlen(m->names[i]));
+	for (size_t i = 0; m->emission.symbolic && i < m->n; i++)
+		words_add(words, m->states.name[i], strlen(m->states.name[i]));
 }

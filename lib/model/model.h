@@ -1,13 +1,34 @@
-/* The one model type: a trained network of either rule, or a chain written by hand. */
+/* The one model type, a trained network or a chain written by hand; its files; and generation. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-#include "model/grid.h"
 #include "text/number.h"
 #include "text/reader.h"
+
+/* The lattice that the neurons lie on.  Cells are numbered with the last axis running fastest. */
+
+enum { MAX_AXES = 12 };
+
+struct grid {
+	size_t axes, size[MAX_AXES];
+	bool hex; /* two axes; odd rows are shifted by half a cell */
+};
+
+/* Reads "8x8", "10" or "4x4x4".  False if it is not that, or has more cells than MAX_STATES. */
+bool grid_parse(struct grid *grid, const char *text);
+
+size_t grid_cells(const struct grid *grid);
+
+/* A cell's place, one coordinate per axis, such that the nearest cells are 1 apart. */
+void grid_place(const struct grid *grid, size_t cell, double *place);
+
+/* The moves from one cell to another, a diagonal counting as one.  Cells 1 apart touch. */
+size_t grid_steps(const struct grid *grid, size_t a, size_t b);
+
+/* The one model type: a trained network of either rule, or a chain written by hand. */
 
 enum rule { RULE_DEFAULT, RULE_PAPER, RULE_NONE /* a chain: it has no evidence behind it */ };
 enum spread { SPREAD_DIAG, SPREAD_SHARED, SPREAD_FULL };
@@ -16,47 +37,73 @@ enum { RECENT = 10 }; /* the inputs that Figure 2 of the paper shows */
 
 #define FEWEST_ROWS 2.5 /* from fewer, a state's spread cannot be measured */
 
-/* Matrices are by rows, in the user's units. */
-struct model {
-	enum rule rule;
-	enum spread spread;
-	size_t n, d; /* states, columns */
-	size_t lag;
-	struct columns columns;
-	char **names; /* n words for a chain of symbols, else NULL */
+/* Of each of the d columns. */
+struct scaling {
+	double *origin, *scale; /* training measures distance in (x - origin) / scale */
+	double *floor;          /* the least deviation that a density is given */
+	bool floored;           /* a chain gave that, rather than left it to be worked out */
+};
 
-	/* The evidence, which a model file holds exactly. */
-	double *W;        /* n x d: each state's vector; for symbols, its number */
-	double *M;        /* n x n: M[i][k] is the synapse into i from k */
-	double *counts;   /* n x n: transitions, row = from */
-	double *visits;   /* n: rows spent in each state */
-	double *starts;   /* n: sequences opened in each */
+/* What the user sees.  A state owns one neuron or more. */
+struct states {
+	size_t count;
+	size_t *owner; /* n: each neuron's state; NULL if neuron i is state i */
+	char **name;   /* count symbols or labels; NULL if the states go by number */
+};
+
+/* What each neuron emits: a symbol, or a row with Gaussian noise. */
+struct emission {
+	bool symbolic; /* neuron i emits the name of state i, and its vector is i */
+	enum spread spread;
+
+	/* Sufficient statistics, which a model file holds exactly. */
+	double *W;        /* n x d: the mean */
 	double *variance; /* n x d about W, as measured; n x d x d under SPREAD_FULL */
 	double *absent;   /* n x d: the visits at which the value was missing */
-	double *origin;   /* d: training measures distance in (x - origin) / scale */
-	double *scale;    /* d */
-	double *floor;    /* d: the least deviation that a density is given */
-	bool floored;     /* a chain gave that, rather than left it to be worked out */
 
-	/* The map. */
+	/* Estimates. */
+	double *noise;      /* n x d standard deviations; may be 0 */
+	double *covariance; /* n x d x d under SPREAD_FULL, else NULL; may be singular */
+};
+
+/* The Markov chain over the neurons. */
+struct chain {
+	/* Sufficient statistics. */
+	double *counts; /* n x n: transitions, row = from */
+	double *visits; /* n: rows spent in each neuron */
+	double *starts; /* n: sequences opened in each */
+
+	/* Estimates. */
+	double *A, *I;
+};
+
+/* Where the neurons lie on a grid, and what the paper's rule keeps. */
+struct map {
 	struct grid grid;
-	size_t *cell; /* n: where each state lies; some cells may be empty */
-	bool mapped;  /* the user asked for this grid, so state i is in cell i */
+	size_t *cell; /* n: each neuron's; some cells may be empty */
+	bool mapped;  /* the user asked for this grid, so neuron i is in cell i */
 
-	/* Of the paper's rule. */
+	double *M; /* n x n: M[i][k] is the synapse into i from k; NULL under other rules */
 	double context;
 	size_t steps;        /* rows learnt from */
 	size_t recent_count; /* in a snapshot, the last inputs, oldest first */
 	double *recent;      /* RECENT x d */
+};
+
+/* A hidden Markov model whose hidden values are called neurons.  Matrices are by rows. */
+struct model {
+	enum rule rule;
+	size_t n, d; /* neurons, columns */
+	size_t lag;
+	struct columns columns;
+	struct scaling scaling;
+	struct states states;
+	struct emission emission;
+	struct chain chain;
+	struct map map;
 
 	uint64_t parent; /* of a part: the fingerprint of the model that it was made with; else 0 */
-
 	double concentration; /* of the search's prior on transitions; not saved */
-
-	/* The chain, which model_derive() works out from the evidence. */
-	double *A, *I;
-	double *noise;      /* n x d standard deviations; may be 0 */
-	double *covariance; /* n x d x d under SPREAD_FULL, else NULL; may be singular */
 };
 
 /* A zeroed model of the default rule, with lag 1, unit scales and its states in a line. */
@@ -68,20 +115,42 @@ struct model *model_new(size_t n, size_t d, enum spread spread);
  */
 struct model *model_select(const struct model *model, const size_t *from, size_t n);
 
+/* A new model in which each neuron is a state. */
+struct model *model_neurons(const struct model *model);
+
+/* Of a model with owners: a new one with a neuron for each state, pooled from those it owns. */
+struct model *model_lump(const struct model *model);
+
+/* Zeroes the sufficient statistics, but for the means. */
+void model_clear(struct model *model);
+
+/* Adds the sufficient statistics of `more`, whose neuron i is the model's as[i], or i if NULL. */
+void model_pool(struct model *model, const struct model *more, const size_t *as);
+
+/* Fills in row i of M, which but for the paper's rule follows from the counts. */
+void model_synapses(const struct model *model, size_t i, double *row);
+
 void model_free(struct model *model);
+
+static inline size_t
+model_owner(const struct model *model, size_t neuron)
+{
+	return model->states.owner ? model->states.owner[neuron] : neuron;
+}
 
 /* The numbers that each state has in `variance`. */
 static inline size_t
 model_moments(const struct model *model)
 {
-	return model->spread == SPREAD_FULL ? model->d * model->d : model->d;
+	return model->emission.spread == SPREAD_FULL ? model->d * model->d : model->d;
 }
 
 /* Where state i's variance of column j lies in it. */
 static inline size_t
 model_diagonal(const struct model *model, size_t i, size_t j)
 {
-	return i * model_moments(model) + (model->spread == SPREAD_FULL ? j * model->d + j : j);
+	return i * model_moments(model) +
+	       (model->emission.spread == SPREAD_FULL ? j * model->d + j : j);
 }
 
 /*
@@ -95,7 +164,7 @@ void model_derive(struct model *model);
 void model_derive_chain(struct model *model);
 
 /* A variance measured from few rows, drawn towards the usual one. */
-double steadied(double variance, double rows, double usual);
+double shrink_variance(double variance, double rows, double usual);
 
 /* Says which states were seen but never left, and so have the shares of visits as their row. */
 void model_notice_dead_ends(const struct model *model);
@@ -111,3 +180,50 @@ size_t model_state(const struct model *model, const char *word);
 
 /* Adds the model's symbols, if it has any, to a dictionary. */
 void model_enter_symbols(const struct model *model, struct words *words);
+
+/* Gives states that were found without a map places on one, so that near states lie near. */
+
+/* Sets each state's cell in the model's grid. */
+void arrange(struct model *model);
+
+/* The same, on a grid chosen to fit: a line for one column, else nearly a square. */
+void arrange_anew(struct model *model);
+
+/* Chains and models as block files.  See thsom-chain(5). */
+
+/* Reads a file of one or more models, as --snapshots writes, or one chain.  "-" is stdin. */
+struct model **model_read_all(const char *path, size_t *count);
+
+/* Reads the last of them. */
+struct model *model_read(const char *path);
+
+/*
+ * The same, but a file of just W and M is taken too, as starting weights for the paper's rule;
+ * *bare then says that the rest of the model is as model_new() left it.
+ */
+struct model *model_read_weights(const char *path, bool *bare);
+
+/* Write to standard output. */
+void model_write(const struct model *model);
+void chain_write(const struct model *model, struct digits digits);
+
+/*
+ * Rounds `rows` distributions over n states so that they read back when printed to these digits.
+ * Where plain rounding would take a sum too far from 1, the nearest calls go the other way.
+ */
+void round_distributions(double *p, size_t rows, size_t n, struct digits digits);
+
+/* Walks a chain and prints what it emits. */
+
+#define ENDLESS SIZE_MAX
+
+struct generation {
+	size_t rows; /* in each sequence, or ENDLESS */
+	size_t sequences;
+	uint64_t seed;
+	bool with_state;
+	struct digits digits;
+};
+
+/* The path has one stream of random numbers and each row another, so neither affects the other. */
+void generate(const struct model *model, const struct generation *how);

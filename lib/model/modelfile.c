@@ -5,11 +5,11 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/message.h"
-#include "model/contents.h"
-#include "model/file.h"
+#include "base/base.h"
+#include "model/model.h"
+#include "model/private.h"
 
-enum { FORMAT = 1, PARTS = 16 };
+enum { FORMAT = 2, PARTS = 16 };
 
 #define MOST 1e18     /* of anything counted */
 #define MISMATCH 1e-9 /* between M and what the counts imply */
@@ -35,33 +35,35 @@ struct parts {
 	struct part part[PARTS];
 };
 
-/* The one description of the format.  W and M come last, to be what a terminal is left showing. */
+/* The one description of the format.  W and then M come last, to be what a terminal is left
+ * showing. */
 static struct parts
 parts_of(struct model *m)
 {
-	const size_t n = m->n, d = m->d, full = m->spread == SPREAD_FULL,
+	const size_t n = m->n, d = m->d, full = m->emission.spread == SPREAD_FULL,
 	             paper = m->rule == RULE_PAPER;
 	const size_t from_file = m->columns.field != NULL;
-	const double last_cell = (double)grid_cells(&m->grid) - 1;
+	const double last_cell = (double)grid_cells(&m->map.grid) - 1;
 
 	return (struct parts){{
 	    {BLOCK_FIELDS, from_file, 1, (double)d, MAX_LINE, .whole = &m->columns.fields},
 	    {BLOCK_USED, from_file, d, 0, MAX_LINE, .whole = m->columns.field},
-	    {BLOCK_ORIGIN, 1, d, -DBL_MAX, DBL_MAX, .real = m->origin},
-	    {BLOCK_SCALE, 1, d, DBL_TRUE_MIN, DBL_MAX, .real = m->scale},
-	    {BLOCK_FLOOR, 1, d, 0, DBL_MAX, .real = m->floor},
-	    {BLOCK_CELLS, 1, n, 0, last_cell, .whole = m->cell},
-	    {BLOCK_CONTEXT, paper, 1, -DBL_MAX, DBL_MAX, .real = &m->context},
-	    {BLOCK_STEPS, 1, 1, 0, MOST, .whole = &m->steps, .optional = true},
-	    {BLOCK_RECENT, m->recent_count, d, -DBL_MAX, DBL_MAX, .real = m->recent},
-	    {BLOCK_VISITS, 1, n, 0, MOST, .real = m->visits},
-	    {BLOCK_STARTS, 1, n, 0, MOST, .real = m->starts},
-	    {BLOCK_ABSENT, n, d, 0, MOST, .real = m->absent, .optional = true},
+	    {BLOCK_ORIGIN, 1, d, -DBL_MAX, DBL_MAX, .real = m->scaling.origin},
+	    {BLOCK_SCALE, 1, d, DBL_TRUE_MIN, DBL_MAX, .real = m->scaling.scale},
+	    {BLOCK_FLOOR, 1, d, 0, DBL_MAX, .real = m->scaling.floor},
+	    {BLOCK_CELLS, 1, n, 0, last_cell, .whole = m->map.cell},
+	    {BLOCK_OWNER, m->states.owner != NULL, n, 0, (double)n - 1, .whole = m->states.owner},
+	    {BLOCK_CONTEXT, paper, 1, -DBL_MAX, DBL_MAX, .real = &m->map.context},
+	    {BLOCK_STEPS, 1, 1, 0, MOST, .whole = &m->map.steps, .optional = true},
+	    {BLOCK_RECENT, m->map.recent_count, d, -DBL_MAX, DBL_MAX, .real = m->map.recent},
+	    {BLOCK_VISITS, 1, n, 0, MOST, .real = m->chain.visits},
+	    {BLOCK_STARTS, 1, n, 0, MOST, .real = m->chain.starts},
+	    {BLOCK_ABSENT, n, d, 0, MOST, .real = m->emission.absent, .optional = true},
 	    {BLOCK_VARIANCE, full ? n * d : n, d, full ? -DBL_MAX : 0, DBL_MAX,
-	     .real = m->variance},
-	    {BLOCK_COUNTS, paper ? 0 : n, n, 0, MOST, .real = m->counts},
-	    {BLOCK_W, n, d, -DBL_MAX, DBL_MAX, .real = m->W},
-	    {BLOCK_M, n, n, paper ? -MOST : 0, MOST, .real = m->M},
+	     .real = m->emission.variance},
+	    {BLOCK_COUNTS, paper ? 0 : n, n, 0, MOST, .real = m->chain.counts},
+	    {BLOCK_W, n, d, -DBL_MAX, DBL_MAX, .real = m->emission.W},
+
 	}};
 }
 
@@ -82,6 +84,19 @@ write_part(const struct part *part)
 	free(converted);
 }
 
+static void
+write_synapses(const struct model *m)
+{
+	double *row = NEW(m->n, double);
+
+	block_write(BLOCK_M, NULL, 0, m->n, &EXACT_DIGITS, 1);
+	for (size_t i = 0; i < m->n; i++) {
+		model_synapses(m, i, row);
+		output_matrix(row, 1, m->n, &EXACT_DIGITS, 1);
+	}
+	free(row);
+}
+
 void
 model_write(const struct model *model)
 {
@@ -90,17 +105,18 @@ model_write(const struct model *model)
 
 	printf("# %s %d\n", MODEL_OPENING, FORMAT);
 	printf("# %s: %s\n", block_names[NOTE_RULE], rules[m.rule == RULE_PAPER]);
-	printf("# %s: %s\n", block_names[NOTE_SPREAD], spreads[m.spread]);
+	printf("# %s: %s\n", block_names[NOTE_SPREAD], spreads[m.emission.spread]);
 	printf("# %s: ", block_names[NOTE_GRID]);
-	for (size_t a = 0; a < m.grid.axes; a++)
-		printf("%s%zu", a ? "x" : "", m.grid.size[a]);
-	printf("%s\n", lattices[2 * m.mapped + m.grid.hex]);
+	for (size_t a = 0; a < m.map.grid.axes; a++)
+		printf("%s%zu", a ? "x" : "", m.map.grid.size[a]);
+	printf("%s\n", lattices[2 * m.map.mapped + m.map.grid.hex]);
 	if (m.parent)
 		printf("# %s: %016" PRIx64 "\n", block_names[NOTE_PARENT], m.parent);
 	column_names_write(&m);
 	labels_write(&m);
 	for (size_t i = 0; i < PARTS; i++)
 		write_part(&parts.part[i]);
+	write_synapses(&m);
 	printf("\n\n# %s\n", MODEL_CLOSING);
 }
 
@@ -133,6 +149,47 @@ read_part(const struct part *part, const struct block *block)
 	numbers_free(&m);
 }
 
+static void
+read_synapses(struct model *m, const struct block *block)
+{
+	m->map.M = NEW(m->n * m->n, double);
+	read_part(&(struct part){BLOCK_M, m->n, m->n, -MOST, MOST, .real = m->map.M}, block);
+}
+
+/* Under the default rule, M follows from the counts. */
+static void
+check_synapses(const struct model *m, const struct block *block)
+{
+	struct numbers M = numbers_read(block, 0, MOST);
+	double *row = NEW(m->n, double);
+
+	numbers_expect(&M, m->n, m->n);
+	for (size_t i = 0; i < m->n; i++) {
+		model_synapses(m, i, row);
+		for (size_t k = 0; k < m->n; k++)
+			if (fabs(row[k] - M.x[i * m->n + k]) > MISMATCH)
+				refuse(block, "does not agree with the counts");
+	}
+	numbers_free(&M);
+	free(row);
+}
+
+static void
+count_states(struct model *m, const struct block *block)
+{
+	bool owns[MAX_STATES] = {0};
+
+	if (!m->states.owner)
+		return;
+	m->states.count = 0;
+	for (size_t i = 0; i < m->n; i++) {
+		owns[m->states.owner[i]] = true;
+		m->states.count = MAX(m->states.count, m->states.owner[i] + 1);
+	}
+	if (memchr(owns, false, m->states.count))
+		refuse(block, "leaves a state without a neuron");
+}
+
 /* Which of the choices a note holds, from the given byte on. */
 static size_t
 choice(const struct block *note, size_t from, const char *const *choices)
@@ -151,9 +208,9 @@ read_grid(struct model *m, const struct block *note)
 	const size_t lattice = choice(note, length, lattices);
 	char *shape = string_of(note->text.bytes, length);
 
-	m->mapped = lattice / 2;
-	m->grid.hex = lattice % 2;
-	if (!grid_parse(&m->grid, shape) || (m->grid.hex && m->grid.axes != 2))
+	m->map.mapped = lattice / 2;
+	m->map.grid.hex = lattice % 2;
+	if (!grid_parse(&m->map.grid, shape) || (m->map.grid.hex && m->map.grid.axes != 2))
 		refuse(note, "is of no known shape");
 	free(shape);
 }
@@ -164,9 +221,9 @@ check_places(const struct model *m, const struct block *block)
 	bool taken[MAX_STATES] = {0};
 
 	for (size_t i = 0; i < m->n; i++) {
-		if (taken[m->cell[i]])
+		if (taken[m->map.cell[i]])
 			refuse(&block[BLOCK_CELLS], "has two states in one place");
-		taken[m->cell[i]] = true;
+		taken[m->map.cell[i]] = true;
 	}
 	for (size_t j = 0; m->columns.field && j < m->d; j++)
 		if (m->columns.field[j] >= m->columns.fields)
@@ -177,21 +234,18 @@ check_places(const struct model *m, const struct block *block)
 static void
 check_evidence(struct model *m, const struct block *block)
 {
-	double *written = COPY(m->M, m->n * m->n);
 
-	for (size_t i = 0; m->covariance && i < m->n * m->d; i++)
-		if (m->variance[i * m->d + i % m->d] < 0)
+	for (size_t i = 0; m->emission.covariance && i < m->n * m->d; i++)
+		if (m->emission.variance[i * m->d + i % m->d] < 0)
 			refuse(&block[BLOCK_VARIANCE], "is negative");
-	if (m->names && m->d != 1)
+	m->emission.symbolic = m->states.name && !m->states.owner;
+	if (m->emission.symbolic && m->d != 1)
 		refuse(&block[BLOCK_NAMES], "needs a model of one column");
 	model_derive(m);
-	for (size_t i = 0; i < m->n * m->n; i++)
-		if (fabs(written[i] - m->M[i]) > MISMATCH)
-			refuse(&block[BLOCK_M], "does not agree with the counts");
+
 	for (size_t i = 0; i < m->n * m->d; i++)
-		if (!isfinite(m->noise[i]))
+		if (!isfinite(m->emission.noise[i]))
 			refuse(&block[BLOCK_VARIANCE], "is out of range");
-	free(written);
 }
 
 /* A new model with the shape of W.  No array of it is larger than the text that must fill it. */
@@ -227,12 +281,18 @@ model_from(const struct blocks *blocks)
 	                      (m->parent = strtoull(parent->text.bytes, NULL, 16))))
 		refuse(parent, "is not a fingerprint");
 	m->columns.field = block[BLOCK_FIELDS].heading ? NEW(m->d, size_t) : NULL;
-	m->recent_count = MIN(block[BLOCK_RECENT].rows, RECENT);
-	labels_read(m, blocks);
+	m->map.recent_count = MIN(block[BLOCK_RECENT].rows, RECENT);
+	m->states.owner = block[BLOCK_OWNER].heading ? NEW(m->n, size_t) : NULL;
 
 	const struct parts parts = parts_of(m);
 	for (size_t i = 0; i < PARTS; i++)
 		read_part(&parts.part[i], &block[parts.part[i].name]);
+	if (m->rule == RULE_PAPER)
+		read_synapses(m, &block[BLOCK_M]);
+	else
+		check_synapses(m, &block[BLOCK_M]);
+	count_states(m, &block[BLOCK_OWNER]);
+	labels_read(m, blocks);
 	check_places(m, block);
 	check_evidence(m, block);
 	return m;
@@ -243,9 +303,8 @@ weights_from(const struct blocks *blocks)
 {
 	struct model *m = shaped(blocks->block, SPREAD_DIAG);
 
-	read_part(&(struct part){BLOCK_W, m->n, m->d, -DBL_MAX, DBL_MAX, .real = m->W},
+	read_part(&(struct part){BLOCK_W, m->n, m->d, -DBL_MAX, DBL_MAX, .real = m->emission.W},
 	          &blocks->block[BLOCK_W]);
-	read_part(&(struct part){BLOCK_M, m->n, m->n, -MOST, MOST, .real = m->M},
-	          &blocks->block[BLOCK_M]);
+	read_synapses(m, &blocks->block[BLOCK_M]);
 	return m;
 }

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/matrix.h"
+#include "base/base.h"
 
 bool
 belief_next(const struct belief *b, size_t *at, size_t *state, double *chance)

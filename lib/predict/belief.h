@@ -1,8 +1,8 @@
 /* What is believed of one row: a distribution over the states, held sparsely. */
 #pragma once
 
-#include "base/array.h"
-#include "kernel/vector.h"
+#include "base/base.h"
+#include "base/vector.h"
 
 struct belief {
 	size_t state; /* the likeliest */

@@ -3,17 +3,15 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/array.h"
-#include "base/message.h"
-#include "base/parallel.h"
-#include "model/neurons.h"
+#include "base/base.h"
 #include "predict/markov.h"
 #include "predict/predict.h"
+#include "som/som.h"
 
 /* Finds the neurons nearest to rows, and adds up an error. */
 struct ruler {
 	struct model units; /* shares all but its scale with the model */
-	struct neurons *net;
+	struct neurons *som;
 	double error, rows;
 };
 
@@ -31,12 +29,12 @@ static struct ruler
 ruler_new(const struct model *m, bool plain)
 {
 	struct ruler r = {.units = *m};
-	const double widest = m->scale[largest(m->scale, m->d)];
+	const double widest = m->scaling.scale[largest(m->scaling.scale, m->d)];
 
-	r.units.scale = COPY(m->scale, m->d);
+	r.units.scaling.scale = COPY(m->scaling.scale, m->d);
 	for (size_t j = 0; plain && j < m->d; j++)
-		r.units.scale[j] = widest;
-	r.net = neurons_new(&r.units);
+		r.units.scaling.scale[j] = widest;
+	r.som = neurons_new(&r.units);
 	return r;
 }
 
@@ -48,7 +46,7 @@ distance_to(const struct model *m, size_t b, const double *x)
 
 	for (size_t j = 0; j < m->d; j++)
 		if (!isnan(x[j]))
-			squares = fmax(squares, 0) + pow(x[j] - m->W[b * m->d + j], 2);
+			squares = fmax(squares, 0) + pow(x[j] - m->emission.W[b * m->d + j], 2);
 	return sqrt(squares);
 }
 
@@ -63,7 +61,7 @@ measure(void *context, size_t which)
 
 	for (const double *x = c->rows.x; x < c->rows.x + c->rows.count * m->d; x += m->d) {
 		neurons_input(m, x, scaled);
-		const size_t b = neurons_nearest(r.net, m, scaled, &torn);
+		const size_t b = neurons_nearest(r.som, m, scaled, &torn);
 		const double distance = distance_to(m, b, x);
 
 		if (isnan(distance))
@@ -84,9 +82,10 @@ count_triples(struct check *c)
 	const size_t lag = f->model->lag;
 	label *path = NEW(f->rows, label);
 
-	trellis_path(&f->all, f->net, &c->random, path);
+	trellis_path(&f->all, f->hmm, &c->random, path);
 	for (size_t t = 2 * lag; t < f->rows; t++)
-		if (!((f->all.step[t].mark | f->all.step[t - lag].mark) & (ROW_BREAK | ROW_STRAY)))
+		if (!((f->all.step[t].mark | f->all.step[t - lag].mark) &
+		      (ROW_BREAK | ROW_OUTLIER)))
 			triples_add(&c->triples, path[t - 2 * lag], path[t - lag], path[t]);
 	filter_drop(f, f->rows);
 	free(path);
@@ -103,7 +102,7 @@ take(struct check *c, struct rows rows)
 	c->count += (double)rows.count;
 	if (f->rows == filter_capacity(f))
 		count_triples(c);
-	if (!f->model->names)
+	if (!f->model->emission.symbolic)
 		parallel(2, measure, c);
 }
 
@@ -144,9 +143,9 @@ predict_check(const struct prediction *p)
 	print("markov-chi2", test.chi2, digits);
 	print("markov-df", test.freedom, whole);
 	print("markov-p", test.p, digits);
-	neurons_free(c.quantisation.net);
-	neurons_free(c.topographic.net);
-	FREE(c.quantisation.units.scale, c.topographic.units.scale);
+	neurons_free(c.quantisation.som);
+	neurons_free(c.topographic.som);
+	FREE(c.quantisation.units.scaling.scale, c.topographic.units.scaling.scale);
 	triples_free(&c.triples);
 	filter_free(c.filter);
 }

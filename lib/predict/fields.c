@@ -3,10 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/array.h"
-#include "base/matrix.h"
-#include "base/message.h"
-#include "kernel/gaps.h"
+#include "base/base.h"
+#include "hmm/hmm.h"
 #include "text/quote.h"
 
 const char *const output_names[] = {"next", "next-state", "mean",       "sd",       "state", "code",
@@ -16,7 +14,7 @@ enum { MOST_KEPT = 1 << 16 }; /* numbers in the lines of all the states */
 
 struct printer {
 	const struct model *model;
-	const struct net *net;
+	const struct hmm *hmm;
 	const struct words *words;
 	struct format format;
 	struct digits *digits; /* d */
@@ -64,14 +62,14 @@ make_labels(struct printer *p)
 		double place[MAX_AXES];
 
 		put(&p->number.text, (double)i, DEFAULT_DIGITS);
-		if (m->names)
-			put_word(&p->vector.text, m->names[i]);
-		for (size_t j = 0; j < m->d && !m->names; j++)
-			put(&p->vector.text, m->W[i * m->d + j], p->digits[j]);
-		grid_place(&m->grid, m->cell[i], place);
-		for (size_t a = 0; a < m->grid.axes; a++)
+		if (m->emission.symbolic)
+			put_word(&p->vector.text, m->states.name[i]);
+		for (size_t j = 0; j < m->d && !m->emission.symbolic; j++)
+			put(&p->vector.text, m->emission.W[i * m->d + j], p->digits[j]);
+		grid_place(&m->map.grid, m->map.cell[i], place);
+		for (size_t a = 0; a < m->map.grid.axes; a++)
 			put(&p->place.text, place[a],
-			    m->grid.hex ? p->format.digits : DEFAULT_DIGITS);
+			    m->map.grid.hex ? p->format.digits : DEFAULT_DIGITS);
 		labels_end(&p->number);
 		labels_end(&p->vector);
 		labels_end(&p->place);
@@ -101,10 +99,10 @@ look_ahead(struct printer *p, size_t k, bool moments)
 		second = i == p->next[k] ? second : MAX(second, row[i]);
 		sum += row[i];
 		for (size_t j = 0; moments && row[i] > 0 && j < m->d; j++) {
-			const double noise = m->noise[i * m->d + j];
+			const double noise = m->emission.noise[i * m->d + j];
 
 			mix(&p->mean[k * m->d + j], &p->variance[k * m->d + j], row[i] / sum,
-			    m->W[i * m->d + j], noise * noise);
+			    m->emission.W[i * m->d + j], noise * noise);
 		}
 	}
 	p->lead[k] = row[p->next[k]] - second;
@@ -116,28 +114,29 @@ make_lines(struct printer *p)
 	vec *scratch = printer_scratch(p);
 
 	for (size_t i = 0; i < p->model->n; i++) {
-		print_line(p, &(struct belief){.state = i}, p->model->W, 0, scratch, &p->line.text);
+		print_line(p, &(struct belief){.state = i}, p->model->emission.W, 0, scratch,
+		           &p->line.text);
 		labels_end(&p->line);
 	}
 	free(scratch);
 }
 
 struct printer *
-printer_new(const struct model *m, const struct net *net, const struct format *format,
+printer_new(const struct model *m, const struct hmm *hmm, const struct format *format,
             const struct words *words)
 {
 	struct printer *p = NEW(1, struct printer);
 	const bool moments = format_has(format, PRINT_MEAN) || format_has(format, PRINT_SD);
 
-	if (moments && m->names)
+	if (moments && m->emission.symbolic)
 		fail("a chain of symbols has no mean or sd; try next-probs");
 	*p = (struct printer){.model = m,
-	                      .net = net,
+	                      .hmm = hmm,
 	                      .words = words,
 	                      .format = *format,
 	                      .digits = model_digits(m, format->digits)};
 	make_labels(p);
-	p->ahead = matrix_power(m->A, m->n, format->ahead);
+	p->ahead = matrix_power(m->chain.A, m->n, format->ahead);
 	p->next = NEW(m->n, size_t);
 	p->lead = NEW(m->n, double);
 	p->mean = NEW(m->n * m->d, double);
@@ -178,7 +177,7 @@ printer_lines(const struct printer *p)
 vec *
 printer_scratch(const struct printer *p)
 {
-	return vectors(p->net->quads + 2 * p->model->d + gaps_work(p->net));
+	return vectors(p->hmm->quads + 2 * p->model->d + gaps_work(p->hmm));
 }
 
 static size_t
@@ -224,10 +223,10 @@ fill_in(const struct printer *p, const struct belief *b, const double *x, vec *s
 	vec *off = memset(scratch + d, 0, d * sizeof *off);
 
 	for (size_t at = 0, k; belief_next(b, &at, &k, &chance);) {
-		if (p->net->full)
-			impute(p->net, k, x, 0, off, NULL, off + d);
+		if (p->hmm->full)
+			impute(p->hmm, k, x, 0, off, NULL, off + d);
 		for (size_t j = 0; j < d; j++)
-			filled[j] += chance * (p->model->W[k * d + j] + off[j][k % LANES]);
+			filled[j] += chance * (p->model->emission.W[k * d + j] + off[j][k % LANES]);
 	}
 	return filled;
 }
@@ -238,8 +237,9 @@ put_input(const struct printer *p, const struct belief *b, const double *x, vec 
 {
 	const double *filled = NULL;
 
-	if (p->model->names) {
-		put_word(text, isnan(*x) ? p->model->names[b->state] : p->words->word[(size_t)*x]);
+	if (p->model->emission.symbolic) {
+		put_word(text,
+		         isnan(*x) ? p->model->states.name[b->state] : p->words->word[(size_t)*x]);
 		return;
 	}
 	for (size_t j = 0; j < p->model->d; j++) {

@@ -1,7 +1,7 @@
 /* The line that is printed for a row: the fields of -p. */
 #pragma once
 
-#include "kernel/kernel.h"
+#include "hmm/hmm.h"
 #include "model/model.h"
 #include "predict/belief.h"
 #include "text/labels.h"
@@ -34,7 +34,7 @@ bool format_has(const struct format *format, enum output field);
 
 struct printer;
 
-struct printer *printer_new(const struct model *model, const struct net *net,
+struct printer *printer_new(const struct model *model, const struct hmm *hmm,
                             const struct format *format, const struct words *words);
 void printer_free(struct printer *printer);
 

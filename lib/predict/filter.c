@@ -3,10 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/memory.h"
-#include "base/parallel.h"
-#include "model/net.h"
-#include "model/neurons.h"
+#include "base/base.h"
+#include "hmm/hmm.h"
+#include "som/som.h"
 
 #define UNSEEN_SYMBOL (-30.0) /* its log chance: below that of any unseen move */
 
@@ -22,17 +21,18 @@ filter_new(const struct model *m, unsigned tracking, const struct words *words)
 {
 	struct filter *f = NEW(1, struct filter);
 
-	*f = (struct filter){.model = m, .net = net_new(m, FOR_PREDICTION), .tracking = tracking};
+	*f = (struct filter){.model = m, .hmm = hmm_new(m, FOR_PREDICTION), .tracking = tracking};
 	if (tracking & TRACK_WINNERS) {
 		f->neurons = neurons_new(m);
-		f->activations = vectors(m->lag * f->net->quads);
+		f->activations = vectors(m->lag * f->hmm->quads);
 	}
-	if (m->names) {
+	if (m->emission.symbolic) {
 		f->state_of = NEW(f->symbols = words->count, label);
 		for (size_t w = 0; w < f->symbols; w++)
 			f->state_of[w] = NO_STATE;
 		for (size_t i = 0; i < m->n; i++)
-			f->state_of[words_find(words, m->names[i], strlen(m->names[i]))] = (label)i;
+			f->state_of[words_find(words, m->states.name[i],
+			                       strlen(m->states.name[i]))] = (label)i;
 	}
 	return f;
 }
@@ -46,14 +46,14 @@ filter_free(struct filter *f)
 	trellis_free(&f->best);
 	if (f->neurons)
 		neurons_free(f->neurons);
-	net_free(f->net);
+	hmm_free(f->hmm);
 	FREE(f->winner, f->mark, f->activations, f->state_of, f);
 }
 
 size_t
 filter_capacity(const struct filter *f)
 {
-	return MAX(MIN(((size_t)1 << 17) / f->net->quads, 16384), MAX(1024, 8 * f->model->lag));
+	return MAX(MIN(((size_t)1 << 17) / f->hmm->quads, 16384), MAX(1024, 8 * f->model->lag));
 }
 
 static void
@@ -64,7 +64,7 @@ emit_symbols(const struct filter *f, struct rows rows, struct trellis *emitted)
 	for (size_t t = 0; t < rows.count; t++)
 		states[t] =
 		    rows.x[t] < (double)f->symbols ? f->state_of[(size_t)rows.x[t]] : NO_STATE;
-	trellis_clamp(emitted, f->net, rows, states);
+	trellis_clamp(emitted, f->hmm, rows, states);
 	for (size_t t = 0; t < rows.count; t++)
 		if (states[t] == NO_STATE && !isnan(rows.x[t]))
 			emitted->step[t].top = UNSEEN_SYMBOL;
@@ -78,9 +78,9 @@ go_forward(const struct round *r)
 
 	for (size_t i = 0; i < r->ready; i++) {
 		if (f->tracking & TRACK_ALL_PATHS)
-			trellis_forward(&f->all, f->net, &f->emitted[!r->set][i], false);
+			trellis_forward(&f->all, f->hmm, &f->emitted[!r->set][i], false);
 		if (f->tracking & TRACK_BEST_PATH)
-			trellis_forward(&f->best, f->net, &f->emitted[!r->set][i], true);
+			trellis_forward(&f->best, f->hmm, &f->emitted[!r->set][i], true);
 	}
 }
 
@@ -95,16 +95,16 @@ take_turn(void *context, size_t turn)
 		return;
 	}
 	const struct rows rows = rows_from(r->rows, turn * r->tile, r->tile);
-	if (f->model->names)
+	if (f->model->emission.symbolic)
 		emit_symbols(f, rows, &f->emitted[r->set][turn]);
 	else
-		trellis_emit(&f->emitted[r->set][turn], f->net, rows);
+		trellis_emit(&f->emitted[r->set][turn], f->hmm, rows);
 }
 
 static void
 track_paths(struct filter *f, struct rows rows)
 {
-	struct round r = {.filter = f, .rows = rows, .tile = 2 * trellis_tile(f->net)};
+	struct round r = {.filter = f, .rows = rows, .tile = 2 * trellis_tile(f->hmm)};
 
 	while (r.rows.count || r.ready) {
 		const size_t tiles = MIN((r.rows.count + r.tile - 1) / r.tile, TILES);
@@ -120,16 +120,16 @@ static void
 track_winners(struct filter *f, struct rows rows, size_t position)
 {
 	const struct model *m = f->model;
-	struct neurons net = *f->neurons;
+	struct neurons som = *f->neurons;
 	double *x = NEW(m->d, double);
 
 	for (size_t t = 0; t < rows.count; t++, position++) {
 		position = rows.mark[t] & ROW_OPENS ? 0 : position;
-		net.y = f->activations + position % MAX(m->lag, 1) * net.quads;
+		som.y = f->activations + position % MAX(m->lag, 1) * som.quads;
 		if (rows.mark[t] & ROW_BREAK)
-			neurons_rest(&net);
+			neurons_rest(&som);
 		neurons_input(m, rows.x + t * m->d, x);
-		f->winner[f->rows + t] = (label)kernels()->compete(&net, x, m->context);
+		f->winner[f->rows + t] = (label)som_kernels()->compete(&som, x, m->map.context);
 	}
 	free(x);
 }

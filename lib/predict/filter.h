@@ -1,8 +1,8 @@
 /* Follows a model along a stream of rows.  It holds the rows fed to it until they are dropped. */
 #pragma once
 
+#include "hmm/hmm.h"
 #include "model/model.h"
-#include "model/trellis.h"
 #include "predict/belief.h"
 
 enum tracking {
@@ -15,7 +15,7 @@ enum { TILES = 8 };
 
 struct filter {
 	const struct model *model;
-	struct net *net;
+	struct hmm *hmm;
 	unsigned tracking;
 	size_t rows;
 	struct trellis all, best;
@@ -55,6 +55,6 @@ filter_belief(const struct filter *f, size_t t)
 	const struct step *step = f->all.step + t;
 	if (step->mark & ROW_SURE)
 		return (struct belief){.state = step->state};
-	return belief_of(f->all.quad + step->first, f->all.y + step->first,
+	return belief_of(f->all.quad + step->first, f->all.alpha + step->first,
 	                 step[1].first - step->first, step->mass);
 }

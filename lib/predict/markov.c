@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "base/memory.h"
+#include "base/base.h"
 
 /* The totals of each state's table. */
 struct margins {

@@ -1,7 +1,7 @@
 /* The Markov property of a path: given a state, is the next independent of the one before? */
 #pragma once
 
-#include "model/trellis.h"
+#include "hmm/hmm.h"
 #include "text/words.h"
 
 /* Counts of three states in a row.  Zeroed, it is empty. */

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "base/message.h"
-#include "model/file.h"
+#include "base/base.h"
+#include "model/model.h"
 
 /* Models that are compared must read the same thing from a row. */
 static void
@@ -12,9 +12,9 @@ check_alike(const struct prediction *p, size_t k)
 	const struct model *first = p->model[0], *m = p->model[k];
 	const struct columns *a = &first->columns, *b = &m->columns;
 
-	if (!m->names != !first->names)
-		fail("%s is a model of symbols, but %s of numbers", p->path[m->names ? k : 0],
-		     p->path[m->names ? 0 : k]);
+	if (!m->emission.symbolic != !first->emission.symbolic)
+		fail("%s is a model of symbols, but %s of numbers",
+		     p->path[m->emission.symbolic ? k : 0], p->path[m->emission.symbolic ? 0 : k]);
 	if (m->d != first->d)
 		fail("%s has %zu column%s, but %s has %zu", p->path[0], first->d,
 		     plural((double)first->d), p->path[k], m->d);
@@ -50,7 +50,7 @@ prediction_open(struct prediction *p, char *const *files, size_t count, struct r
 		if (p->model[k]->columns.fields > how.like->fields)
 			how.like = &p->model[k]->columns;
 	p->known = p->words.count;
-	how.symbols = p->model[0]->names ? SYMBOLS_ALWAYS : SYMBOLS_NEVER;
+	how.symbols = p->model[0]->emission.symbolic ? SYMBOLS_ALWAYS : SYMBOLS_NEVER;
 	how.words = &p->words;
 	how.closed = !format_has(&p->format, PRINT_INPUT);
 	p->reader = reader_open(files, count, &how);

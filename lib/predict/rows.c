@@ -35,7 +35,8 @@ belief_at(const struct stream *s, size_t t)
 	if (s->hindsight == HINDSIGHT_NONE)
 		return filter_belief(s->filter, t);
 	const size_t first = all->step[t].first;
-	return belief_of(all->quad + first, all->belief + first, all->step[t + 1].first - first, 1);
+	return belief_of(all->quad + first, all->posterior + first, all->step[t + 1].first - first,
+	                 1);
 }
 
 static void
@@ -71,9 +72,9 @@ release(struct stream *s, size_t end, size_t horizon)
 		return;
 	seen.rows = horizon;
 	if (s->hindsight == HINDSIGHT_VITERBI)
-		trellis_path(&seen, f->net, NULL, s->path);
+		trellis_path(&seen, f->hmm, NULL, s->path);
 	else if (s->hindsight == HINDSIGHT_SMOOTH)
-		kernels()->backward(f->net, &seen, NULL);
+		hmm_kernels()->backward(f->hmm, &seen, NULL);
 	output_items(end - s->printed, printer_weight(s->printer), format_rows, s);
 
 	const size_t gone = filter_drop(f, end);
@@ -84,22 +85,22 @@ release(struct stream *s, size_t end, size_t horizon)
 
 /* The last row at which the best ways to all the states of row t agree; at least `first`. */
 static size_t
-paths_join(const struct trellis *tr, const struct net *net, size_t t, size_t first)
+paths_join(const struct trellis *tr, const struct hmm *hmm, size_t t, size_t first)
 {
-	label *ends = NEW(net->quads * LANES, label);
-	size_t *met = NEW(net->quads * LANES, size_t), count = 0;
+	label *ends = NEW(hmm->quads * LANES, label);
+	size_t *met = NEW(hmm->quads * LANES, size_t), count = 0;
 
 	for (size_t a = tr->step[t].first; a < tr->step[t + 1].first; a++)
 		EACH_LANE (l)
-			if (tr->y[a][l] > 0)
+			if (tr->alpha[a][l] > 0)
 				ends[count++] = (label)((size_t)tr->quad[a] * LANES + l);
-	while (count > 1 && t >= first + net->lag) {
+	while (count > 1 && t >= first + hmm->lag) {
 		const size_t before = count;
 
-		t -= net->lag;
+		t -= hmm->lag;
 		count = 0;
 		for (size_t i = 0; i < before; i++) {
-			const label state = trellis_before(tr, net, t, ends[i], NULL);
+			const label state = trellis_before(tr, hmm, t, ends[i], NULL);
 
 			if (met[state] != t + 1)
 				ends[count++] = state;
@@ -121,8 +122,8 @@ release_settled(struct stream *s)
 	const bool best = s->hindsight == HINDSIGHT_VITERBI;
 	size_t held = 0;
 
-	for (size_t t = f->rows - f->net->lag; t < f->rows; t++)
-		held = MAX(held, f->rows - paths_join(best ? &f->best : &f->all, f->net, t,
+	for (size_t t = f->rows - f->hmm->lag; t < f->rows; t++)
+		held = MAX(held, f->rows - paths_join(best ? &f->best : &f->all, f->hmm, t,
 		                                      f->rows - s->open));
 	s->open = MIN(s->open, best ? held : 8 * held + filter_capacity(f) / 4);
 	s->window = MAX(filter_capacity(f), 2 * s->open);
@@ -192,10 +193,10 @@ predict_rows(const struct prediction *p, enum hindsight hindsight)
 	                   .surprise = surprise};
 
 	s.filter = filter_new(m, tracking | (surprise ? TRACK_ALL_PATHS : 0), &p->words);
-	s.printer = printer_new(m, s.filter->net, &p->format, &p->words);
+	s.printer = printer_new(m, s.filter->hmm, &p->format, &p->words);
 	s.window = filter_capacity(s.filter);
 	/* Light work stays on one thread, where passing it round would cost more than it saves. */
-	const bool light = printer_lines(s.printer) && s.filter->net->quads <= LIGHT_QUADS;
+	const bool light = printer_lines(s.printer) && s.filter->hmm->quads <= LIGHT_QUADS;
 	for (struct batch batch; prediction_next(p, &batch);) {
 		s.batch = batch;
 		if (light)

@@ -3,8 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/array.h"
-#include "base/parallel.h"
+#include "base/base.h"
 #include "predict/predict.h"
 
 enum { WORTH_THREADS = 2048 /* rows times models */, FORECAST_BATCH = 1 << 16 /* bytes */ };
@@ -154,7 +153,7 @@ print_steps(struct walk *w, struct belief belief)
 		vec *next = weights + step % 2 * quads;
 
 		belief.nodes = w->greedy ? 0 : belief.nodes;
-		belief_carry(&belief, m->A, m->n, (double *)next);
+		belief_carry(&belief, m->chain.A, m->n, (double *)next);
 		belief = belief_of(every, next, quads, total((double *)next, m->n));
 		belief.nodes = w->greedy ? 0 : belief.nodes;
 		print_line(w->printer, &belief, NULL, 0, scratch, &w->text);
@@ -182,7 +181,7 @@ predict_beyond(const struct prediction *p, size_t steps, bool greedy, const char
 	struct format format = p->format;
 
 	format.ahead = 0; /* each line is of the step reached */
-	w.printer = printer_new(m, w.filter[0]->net, &format, &p->words);
+	w.printer = printer_new(m, w.filter[0]->hmm, &format, &p->words);
 	w.steps = steps;
 	w.greedy = greedy;
 	if (start)

@@ -12,7 +12,7 @@ static void
 print_edge(const struct report *report, size_t from, size_t to, double strongest)
 {
 	const struct model *m = report->model;
-	const double chance = m->A[from * m->n + to], weight = fmin(chance / strongest, 1);
+	const double chance = m->chain.A[from * m->n + to], weight = fmin(chance / strongest, 1);
 	char number[NUMBER_ROOM];
 
 	*number_print(number, chance,
@@ -42,18 +42,18 @@ print_dot(const struct report *report)
 	printf("digraph chain {\n"
 	       "\tnode [shape=%s, margin=0.03, fontname=Helvetica, fontsize=18, style=filled];\n"
 	       "\tedge [fontname=Helvetica, fontsize=14];\n\t%s\n",
-	       m->names ? "ellipse" : "circle", layout_for(n));
+	       m->emission.symbolic ? "ellipse" : "circle", layout_for(n));
 	for (size_t i = 0; i < n; i++) {
 		printf("\t%zu [label=", i);
 		print_state(m, i, QUOTE_DOT);
-		printf(", fillcolor=gray%.0f];\n", 100 - 35 * m->A[i * n + i]);
-		if (successors(m->A + i * n, n, i, 1, to))
-			strongest = fmax(strongest, m->A[i * n + *to]);
+		printf(", fillcolor=gray%.0f];\n", 100 - 35 * m->chain.A[i * n + i]);
+		if (successors(m->chain.A + i * n, n, i, 1, to))
+			strongest = fmax(strongest, m->chain.A[i * n + *to]);
 	}
 	for (size_t i = 0; i < n; i++) {
-		const size_t count = successors(m->A + i * n, n, i, most, to);
+		const size_t count = successors(m->chain.A + i * n, n, i, most, to);
 
-		if (n <= LABELLED && m->A[i * n + i] >= FAINT_STAY)
+		if (n <= LABELLED && m->chain.A[i * n + i] >= FAINT_STAY)
 			print_edge(report, i, i, 1);
 		for (size_t k = 0; k < count; k++)
 			print_edge(report, i, to[k], strongest);

@@ -188,7 +188,7 @@ void
 graph_circle(const struct graph *g, size_t i, double stay)
 {
 	const struct node *node = &g->node[i];
-	const bool named = g->canvas->model->names;
+	const bool named = g->canvas->model->emission.symbolic;
 
 	/* A circle that was moved off its place is tied to it. */
 	if (length_of(node->at - node->home) > g->radius) {

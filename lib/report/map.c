@@ -1,8 +1,7 @@
 /* Figure 2 of the paper: the states where they lie, their transitions, and the last inputs. */
 #include <stdio.h>
 
-#include "base/array.h"
-#include "base/message.h"
+#include "base/base.h"
 #include "report/graph.h"
 
 #define INK 24 /* panel widths of arrows; more make a tangle */
@@ -12,10 +11,10 @@
 static double *
 weights_of(const struct model *m, size_t steps)
 {
-	double *weight = COPY(m->A, m->n * m->n);
+	double *weight = COPY(m->chain.A, m->n * m->n);
 
 	for (size_t i = 0; m->rule == RULE_PAPER && steps == 1 && i < m->n * m->n; i++)
-		weight[i] = fmax(m->M[i % m->n * m->n + i / m->n], 0);
+		weight[i] = fmax(m->map.M[i % m->n * m->n + i / m->n], 0);
 	return weight;
 }
 
@@ -54,7 +53,7 @@ draw_inputs(const struct canvas *canvas, const struct model *m, double gap)
 {
 	pair before = {NAN, NAN};
 
-	for (size_t t = 0; t < m->recent_count; t++) {
+	for (size_t t = 0; t < m->map.recent_count; t++) {
 		const pair here = view_recent(&canvas->view, m, t);
 
 		if (!isnan(here[0] + here[1])) {

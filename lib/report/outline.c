@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdbool.h>
 
-#include "base/memory.h"
+#include "base/base.h"
 
 #define TOLERANCE 1.1 /* pixels: enough to straighten a staircase */
 

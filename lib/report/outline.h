@@ -1,7 +1,7 @@
 /* The regions of a picture of pixels, as polygons: smooth at any size, and a short script. */
 #pragma once
 
-#include "base/matrix.h"
+#include "base/base.h"
 
 /*
  * Calls found() with the outer edge of each region of one colour in a side x side picture, in units

@@ -4,9 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/array.h"
-#include "base/matrix.h"
-#include "base/message.h"
+#include "base/base.h"
 
 #define FAINT 0.02 /* of all the ways out of a state */
 
@@ -15,10 +13,10 @@ report_take_steps(struct report *report)
 {
 	for (size_t k = 0; report->steps != 1 && k < report->count; k++) {
 		struct model *m = report->models[k];
-		double *power = matrix_power(m->A, m->n, report->steps);
+		double *power = matrix_power(m->chain.A, m->n, report->steps);
 
-		free(m->A);
-		m->A = power;
+		free(m->chain.A);
+		m->chain.A = power;
 	}
 }
 
@@ -33,8 +31,8 @@ report_free(struct report *report)
 static bool
 is_name(const struct model *m, const char *word)
 {
-	for (size_t i = 0; m->names && i < m->n; i++)
-		if (!strcmp(word, m->names[i]))
+	for (size_t i = 0; m->emission.symbolic && i < m->n; i++)
+		if (!strcmp(word, m->states.name[i]))
 			return true;
 	return false;
 }
@@ -67,7 +65,7 @@ states_listed(const struct model *m, const char *list)
 double
 rows_learnt(const struct model *m)
 {
-	return m->rule == RULE_PAPER ? (double)m->steps : round(total(m->visits, m->n));
+	return m->rule == RULE_PAPER ? (double)m->map.steps : round(total(m->chain.visits, m->n));
 }
 
 size_t

@@ -6,8 +6,7 @@
 
 #include "analysis/classes.h"
 #include "analysis/dynamics.h"
-#include "base/array.h"
-#include "base/message.h"
+#include "base/base.h"
 #include "report/report.h"
 
 enum {
@@ -68,9 +67,9 @@ put_state(char *to, const struct model *m, size_t i)
 static void
 put_successors(char *to, const struct model *m, size_t i)
 {
-	const double *row = m->A + i * m->n;
+	const double *row = m->chain.A + i * m->n;
 	size_t next[NEXT];
-	const size_t count = successors(row, m->n, i, m->names ? NEXT - 1 : NEXT, next);
+	const size_t count = successors(row, m->n, i, m->emission.symbolic ? NEXT - 1 : NEXT, next);
 
 	strcpy(to, "-");
 	for (size_t k = 0; k < count; k++) {
@@ -94,13 +93,13 @@ fill_vectors(const struct summary *s, size_t j, struct column *column)
 {
 	const struct model *m = s->model;
 	struct digits digits = s->report->digits;
-	double fine = m->scale[j] / 10, far = 0;
+	double fine = m->scaling.scale[j] / 10, far = 0;
 
 	for (size_t line = 0; line < s->shown; line++) {
 		const size_t at = s->state[line] * m->d + j;
 
-		fine = m->noise[at] > 0 ? fmin(fine, m->noise[at]) : fine;
-		far = fmax(far, fabs(m->W[at]));
+		fine = m->emission.noise[at] > 0 ? fmin(fine, m->emission.noise[at]) : fine;
+		far = fmax(far, fabs(m->emission.W[at]));
 	}
 	digits.significant = (int)fmin(fmax(ceil(log10(far / fine)) + 1, 3), 17);
 	if (digits.decimals < 0 && far > 1e-3 && far < 1e12 && fine > 1e-8)
@@ -110,7 +109,7 @@ fill_vectors(const struct summary *s, size_t j, struct column *column)
 	else
 		sprintf(column->cell[0], "col%zu", column_number(m, j));
 	for (size_t line = 0; line < s->shown; line++) {
-		const double x = m->W[s->state[line] * m->d + j];
+		const double x = m->emission.W[s->state[line] * m->d + j];
 		const bool zero = digits.decimals >= 0 && fabs(x) < pow(10, -digits.decimals) / 2;
 
 		*number_print(column->cell[1 + line], zero ? 0 : x, digits) = 0; /* not -0.00 */
@@ -121,7 +120,7 @@ static void
 print_states(const struct summary *s)
 {
 	const struct model *m = s->model;
-	const size_t d = m->names && m->d == 1 ? 0 : m->d;
+	const size_t d = m->emission.symbolic && m->d == 1 ? 0 : m->d;
 	struct column *columns = NEW(SCREEN / 2, struct column), *vectors = columns + 4;
 	struct column *name = columns, *share = name + 1, *stay = name + 2, *next = name + 3;
 	const struct matrix dwells = dwell(m);
@@ -185,12 +184,12 @@ print_heading(const struct summary *s)
 	const struct matrix bits = entropy(m);
 
 	printf("%zu state%s", m->n, plural((double)m->n));
-	if (m->names && m->d == 1)
+	if (m->emission.symbolic && m->d == 1)
 		printf(" (symbols)");
 	else
 		printf(" in %zu column%s", m->d, plural((double)m->d));
-	for (size_t a = 0; m->mapped && a < m->grid.axes; a++)
-		printf(a ? "x%zu" : " on a grid of %zu", m->grid.size[a]);
+	for (size_t a = 0; m->map.mapped && a < m->map.grid.axes; a++)
+		printf(a ? "x%zu" : " on a grid of %zu", m->map.grid.size[a]);
 	if (m->rule != RULE_NONE)
 		printf(", learnt from %.0f row%s%s", rows, plural(rows),
 		       m->rule == RULE_PAPER ? " by the paper's rule" : "");
@@ -208,10 +207,10 @@ static enum doubt
 doubt_about(const struct model *m, const struct classes *classes, size_t i)
 {
 	const struct chain_class *class = &classes->each[classes->of[i]];
-	const double moves = total(m->counts + i * m->n, m->n);
+	const double moves = total(m->chain.counts + i * m->n, m->n);
 
-	if (m->rule != RULE_NONE && (m->visits[i] < 0.5 || moves < FEW_MOVES))
-		return m->visits[i] < 0.5 ? UNUSED : moves < 1e-3 ? NEVER_LEFT : THIN;
+	if (m->rule != RULE_NONE && (m->chain.visits[i] < 0.5 || moves < FEW_MOVES))
+		return m->chain.visits[i] < 0.5 ? UNUSED : moves < 1e-3 ? NEVER_LEFT : THIN;
 	return !class->closed ? TRANSIENT : class->size == 1 && m->n > 1 ? ABSORBING : SOUND;
 }
 
@@ -233,9 +232,9 @@ print_doubts(const struct model *m, struct classes classes)
 
 		for (size_t i = 0; i < m->n; i++)
 			if (doubt_about(m, &classes, i) == doubt &&
-			    count++ < (m->names ? NEXT : LISTED))
+			    count++ < (m->emission.symbolic ? NEXT : LISTED))
 				end = put_state(stpcpy(end, end > list ? ", " : ""), m, i);
-		if (count > (m->names ? NEXT : LISTED))
+		if (count > (m->emission.symbolic ? NEXT : LISTED))
 			sprintf(end, ", ... (%zu in all)", count);
 		if (count)
 			printf("%s%s: state%s %s.\n", gap, wording[doubt], plural((double)count),
@@ -258,7 +257,7 @@ print_summary(const struct report *report)
 	struct summary s = {
 	    .report = report, .model = report->model, .share = occupancy(report->model)};
 
-	s.classes = classes_find(s.model->A, s.model->n);
+	s.classes = classes_find(s.model->chain.A, s.model->n);
 	s.shown = most_visited(s.share, s.model->n, LINES, s.state);
 	print_heading(&s);
 	print_states(&s);

@@ -2,9 +2,7 @@
 
 #include <math.h>
 
-#include "base/array.h"
-#include "base/message.h"
-#include "base/principal.h"
+#include "base/base.h"
 
 enum { ROUNDS = 50, RING = 20 };
 
@@ -18,7 +16,8 @@ varying_columns(const struct model *m, size_t column[2])
 		bool varies = false;
 
 		for (size_t i = 1; i < m->n; i++)
-			varies |= fabs(m->W[i * m->d + j] - m->W[j]) > 1e-9 * m->scale[j];
+			varies |= fabs(m->emission.W[i * m->d + j] - m->emission.W[j]) >
+			          1e-9 * m->scaling.scale[j];
 		if (varies && count++ < 2)
 			column[count - 1] = j;
 	}
@@ -32,9 +31,9 @@ principal_axes(struct view *view, const struct model *m)
 	double *points = NEW(n * d, double), *score = NEW(n, double), first = 0;
 
 	for (size_t i = 0; i < n * d; i++)
-		view->centre[i % d] += m->W[i] / (double)n;
+		view->centre[i % d] += m->emission.W[i] / (double)n;
 	for (size_t i = 0; i < n * d; i++)
-		points[i] = (m->W[i] - view->centre[i % d]) / m->scale[i % d];
+		points[i] = (m->emission.W[i] - view->centre[i % d]) / m->scaling.scale[i % d];
 	for (double *axis = view->axis; axis < view->axis + 2 * d; axis += d) {
 		double *before = COPY(points, n * d);
 
@@ -43,7 +42,8 @@ principal_axes(struct view *view, const struct model *m)
 		const double length = sqrt(dot(axis, axis, d));
 		first = fmax(first, length);
 		for (size_t j = 0; j < d; j++) /* states in a line have no second axis */
-			axis[j] = length > 1e-20 * first ? axis[j] / length / m->scale[j] : 0;
+			axis[j] =
+			    length > 1e-20 * first ? axis[j] / length / m->scaling.scale[j] : 0;
 		free(before);
 	}
 	FREE(points, score);
@@ -74,21 +74,23 @@ pair
 view_state(const struct view *view, const struct model *m, size_t i)
 {
 	pair point = view->kind == VIEW_RING ? ring_place((double)i, (double)m->n)
-	                                     : project(view, m->W + i * m->d);
+	                                     : project(view, m->emission.W + i * m->d);
 
 	for (size_t k = 0; view->kind == VIEW_NEXT && k < m->n; k++)
-		point[1] += m->A[i * m->n + k] * (m->W[k * m->d + view->column[0]] - point[0]);
+		point[1] += m->chain.A[i * m->n + k] *
+		            (m->emission.W[k * m->d + view->column[0]] - point[0]);
 	return (point - view->low) / view->span;
 }
 
 pair
 view_recent(const struct view *view, const struct model *m, size_t t)
 {
-	pair point = project(view, m->recent + t * m->d);
+	pair point = project(view, m->map.recent + t * m->d);
 
 	if (view->kind == VIEW_NEXT)
-		point[1] =
-		    t + 1 < m->recent_count ? m->recent[(t + 1) * m->d + view->column[0]] : NAN;
+		point[1] = t + 1 < m->map.recent_count
+		               ? m->map.recent[(t + 1) * m->d + view->column[0]]
+		               : NAN;
 	return (point - view->low) / view->span;
 }
 
@@ -100,13 +102,13 @@ view_covariance(const struct view *view, const struct model *m, size_t i, size_t
 	double sum = 0;
 
 	for (size_t j = 0; j < d; j++) {
-		const double deviation = fmax(m->noise[i * d + j], m->floor[j]);
+		const double deviation = fmax(m->emission.noise[i * d + j], m->scaling.floor[j]);
 
 		sum += first[j] * deviation / view->span[a] * second[j] * deviation / view->span[b];
-		for (size_t k = 0; m->covariance && k < d; k++)
+		for (size_t k = 0; m->emission.covariance && k < d; k++)
 			if (k != j)
 				sum += first[j] / view->span[a] *
-				       m->covariance[(i * d + j) * d + k] * second[k] /
+				       m->emission.covariance[(i * d + j) * d + k] * second[k] /
 				       view->span[b];
 	}
 	return sum;
@@ -122,7 +124,7 @@ frame(struct view *view, const struct report *report)
 	for (size_t k = 0; k < report->count; k++) {
 		const struct model *m = report->models[k];
 
-		for (size_t i = 0; i < m->n + m->recent_count; i++) {
+		for (size_t i = 0; i < m->n + m->map.recent_count; i++) {
 			const pair p =
 			    i < m->n ? view_state(view, m, i) : view_recent(view, m, i - m->n);
 
@@ -137,7 +139,7 @@ frame(struct view *view, const struct report *report)
 	const pair middle = low / 2 + high / 2, extent = high - low;
 	for (size_t a = 0; a < 2; a++) {
 		const double flat =
-		    view->kind == VIEW_RING ? 1 : report->model->scale[view->column[a]];
+		    view->kind == VIEW_RING ? 1 : report->model->scaling.scale[view->column[a]];
 		const double least = view->kind == VIEW_PRINCIPAL ? extent[0] / 4 : 0;
 		const double span = fmax(extent[a], least) > 0 ? fmax(extent[a], least) : flat;
 
@@ -159,10 +161,10 @@ view_of(const struct report *report)
 			     report->models[k]->d, report->model->d);
 	view.centre = NEW(m->d, double);
 	view.axis = NEW(2 * m->d, double);
-	view.kind = m->names && m->d == 1       ? VIEW_RING
-	            : varying == 1 || m->d == 1 ? VIEW_NEXT
-	            : varying > 2               ? VIEW_PRINCIPAL
-	                                        : VIEW_COLUMNS;
+	view.kind = m->emission.symbolic && m->d == 1 ? VIEW_RING
+	            : varying == 1 || m->d == 1       ? VIEW_NEXT
+	            : varying > 2                     ? VIEW_PRINCIPAL
+	                                              : VIEW_COLUMNS;
 	if (view.kind == VIEW_NEXT)
 		view.column[1] = view.column[0];
 	if (view.kind == VIEW_PRINCIPAL)

@@ -1,7 +1,7 @@
 /* The plane in which a model is drawn, whatever its number of columns. */
 #pragma once
 
-#include "base/matrix.h"
+#include "base/base.h"
 #include "report/report.h"
 
 #define GOLDEN_ANGLE 2.399963 /* its multiples spread evenly round a circle */

@@ -2,9 +2,7 @@
 #include <stdio.h>
 
 #include "analysis/dynamics.h"
-#include "base/array.h"
-#include "base/message.h"
-#include "base/parallel.h"
+#include "base/base.h"
 #include "report/graph.h"
 #include "report/outline.h"
 
@@ -35,7 +33,7 @@ paper_neuron(const struct view *view, const struct model *m, size_t i)
 	pair unit = view->span;
 
 	for (size_t a = 0; a < 2 && view->kind != VIEW_PRINCIPAL; a++)
-		unit[a] /= m->scale[view->column[a]];
+		unit[a] /= m->scaling.scale[view->column[a]];
 	unit *= unit;
 	return (struct neuron){
 	    view_state(view, m, i), {unit[0], 0, unit[1] * (view->kind != VIEW_NEXT)}, 0, 0};
@@ -66,7 +64,9 @@ activations_at(const struct model *m, size_t k)
 		double sum = 0;
 
 		for (size_t j = 0; j < m->d; j++)
-			sum += pow((m->W[i * m->d + j] - m->W[k * m->d + j]) / m->scale[j], 2);
+			sum += pow((m->emission.W[i * m->d + j] - m->emission.W[k * m->d + j]) /
+			               m->scaling.scale[j],
+			           2);
 		y[i] = 1 - sqrt(sum / (double)m->d);
 	}
 	return y;
@@ -79,10 +79,10 @@ follow(struct contest *c, size_t k)
 	const struct model *m = c->model;
 	double *before = activations_at(m, k);
 
-	c->chance = m->A + k * m->n;
+	c->chance = m->chain.A + k * m->n;
 	for (size_t i = 0; i < m->n; i++)
 		c->neuron[i].bias = m->rule == RULE_PAPER
-		                        ? m->context * dot(m->M + i * m->n, before, m->n)
+		                        ? m->map.context * dot(m->map.M + i * m->n, before, m->n)
 		                        : log(fmax(c->chance[i], UNSEEN));
 	free(before);
 }
@@ -132,7 +132,7 @@ draw_panel(struct canvas *canvas, struct contest *c, size_t k)
 {
 	const struct model *m = c->model;
 	size_t states[1 + ARROWS] = {k};
-	const size_t count = 1 + successors(m->A + k * m->n, m->n, k, ARROWS, states + 1);
+	const size_t count = 1 + successors(m->chain.A + k * m->n, m->n, k, ARROWS, states + 1);
 	struct graph graph = graph_of(canvas, m, states, count);
 
 	printf("set title 'after '.");
@@ -202,7 +202,7 @@ draw_bands(struct canvas *canvas, struct contest *c, const size_t *states, size_
 			paint(c, c->winner[start],
 			      (pair[]){{left, bottom}, {right, bottom}, {right, top}, {left, top}},
 			      4);
-			if (right - left > (c->model->names ? 0.06 : 0.025))
+			if (right - left > (c->model->emission.symbolic ? 0.06 : 0.025))
 				canvas_label(canvas, c->winner[start],
 				             (pair){left + right, top + bottom} / 2,
 				             fmin(0.7 * height, 0.03), false);

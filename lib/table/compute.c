@@ -3,8 +3,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "base/message.h"
-#include "base/parallel.h"
+#include "base/base.h"
 
 struct rescaling {
 	struct table *table;

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "base/parallel.h"
+#include "base/base.h"
 #include "table/cells.h"
 #include "text/blocks.h"
 #include "text/columns.h"

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <wchar.h>
 
-#include "base/parallel.h"
+#include "base/base.h"
 #include "text/quote.h"
 
 enum { STRETCH = 4096 }; /* the columns formatted at a time, as a row may be millions long */

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "base/memory.h"
+#include "base/base.h"
 
 enum { LARGEST_ARENA = 2 << 20 }; /* cells */
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/message.h"
+#include "base/base.h"
 
 #define BLANKS " \t"
 #define EMPTY_CELLS " \t,;" /* a spreadsheet pads its short lines */
@@ -34,6 +34,7 @@ const char *const block_names[BLOCK_KINDS] = {
     [BLOCK_SCALE] = "scale",
     [BLOCK_FLOOR] = "floor",
     [BLOCK_CELLS] = "cells",
+    [BLOCK_OWNER] = "owner",
     [BLOCK_CONTEXT] = "context",
     [BLOCK_STEPS] = "steps",
     [BLOCK_RECENT] = "recent",

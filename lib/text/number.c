@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "base/memory.h"
+#include "base/base.h"
 #include "text/scan.h"
 
 enum { EIGHT_DIGITS = 100000000 };

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "base/limits.h"
+#include "base/base.h"
 
 /* Whether the whole text is a finite decimal number, with `point` as its decimal mark. */
 bool number_parse(const char *text, size_t length, char point, double *value);

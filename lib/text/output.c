@@ -3,8 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/message.h"
-#include "base/parallel.h"
+#include "base/base.h"
 
 enum { PIECES = 16, PIECE_WEIGHT = 16384 };
 

@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-#include "base/memory.h"
+#include "base/base.h"
 #include "text/number.h"
 
 struct text {

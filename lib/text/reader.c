@@ -8,7 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/parallel.h"
+#include "base/base.h"
 #include "text/piece.h"
 #include "text/refusal.h"
 

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "base/rows.h"
+#include "base/base.h"
 #include "text/words.h"
 
 /* Which fields of a file are in use.  A model records this, to read other files alike. */

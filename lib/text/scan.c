@@ -3,7 +3,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "base/memory.h"
+#include "base/base.h"
 
 const double powers_of_ten[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                 1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,

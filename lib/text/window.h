@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "base/message.h"
+#include "base/base.h"
 
 enum {
 	WINDOW_BLOCK = 1 << 20,

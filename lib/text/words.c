@@ -4,7 +4,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "base/memory.h"
+#include "base/base.h"
 
 static bool
 same(const char *known, const char *word, size_t length)

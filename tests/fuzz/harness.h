@@ -7,8 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/message.h"
-#include "base/parallel.h"
+#include "base/base.h"
 
 /* NOLINTBEGIN: the names are the linker's and libFuzzer's */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -1,6 +1,6 @@
 /* The parser of chains and models. */
 #include "harness.h"
-#include "model/file.h"
+#include "model/model.h"
 
 static void
 use_file(char *path, unsigned choice)

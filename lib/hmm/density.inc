@@ -1,0 +1,195 @@
+/*
+ * The densities of rows under every state.  Here the lanes are four rows, so that finding the best
+ * state and those near it takes no sums across a vector.
+ */
+
+#define ONE ((uint64_t)1 << 32)
+
+enum { WORD = 64 }; /* states to a word of flags */
+
+/* What four rows make of one quad of states. */
+struct distances {
+	vec squares[LANES]; /* z.z */
+	vec lost[LANES];    /* the part of the log_norm that belongs to missing values */
+};
+
+INLINE struct distances
+diagonal_distances(const struct hmm *hmm, size_t q, const vec *x, bool gaps)
+{
+	const size_t d = hmm->d;
+	const vec *centre = hmm->centre + q * d, *whiten = hmm->whiten + q * d;
+	struct distances to = {0};
+
+	for (size_t j = 0; j < d; j++) {
+		const mask present = x[j] == x[j];
+
+		EACH_LANE (s) {
+			const vec z = (x[j] - centre[j][s]) * whiten[j][s];
+
+			to.squares[s] += gaps ? only(present, z * z) : z * z;
+			if (gaps)
+				to.lost[s] += only(~present, splat(hmm->column_norm[q * d + j][s]));
+		}
+	}
+	return to;
+}
+
+INLINE struct distances
+full_distances(const struct hmm *hmm, size_t q, const vec *x, vec *work)
+{
+	const size_t d = hmm->d;
+	const vec *centre = hmm->centre + q * d, *whiten = hmm->whiten + q * hmm_moments(hmm);
+	struct distances to = {0};
+
+	for (size_t a = 0; a < d; a++) {
+		vec z[LANES] = {0};
+
+		EACH_LANE (s)
+			work[a * LANES + s] = x[a] - centre[a][s];
+		for (size_t b = 0; b <= a; b++, whiten++)
+			EACH_LANE (s)
+				z[s] += work[b * LANES + s] * (*whiten)[s];
+		EACH_LANE (s)
+			to.squares[s] += z[s] * z[s];
+	}
+	return to;
+}
+
+/* Four rows against all the states. */
+struct group {
+	const double *row[LANES];
+	mask gaps;
+	vec top, misfit, background;
+	vec *x;     /* d */
+	vec *logs;  /* for each state, its log densities */
+	mask *near; /* a bit for each state within reach of the top */
+	vec *work;
+};
+
+INLINE void
+load_group(const struct hmm *hmm, struct group *g)
+{
+	g->gaps = (mask){0};
+	for (size_t j = 0; j < hmm->d; j++) {
+		g->x[j] = (vec){g->row[0][j], g->row[1][j], g->row[2][j], g->row[3][j]};
+		g->gaps |= g->x[j] != g->x[j];
+	}
+	g->background = splat(hmm->background);
+	for (size_t j = 0; any(g->gaps) && j < hmm->d; j++)
+		g->background -= only(g->x[j] != g->x[j], splat(hmm->background_part[j]));
+}
+
+INLINE void
+weigh_group(const struct hmm *hmm, struct group *g, bool full, bool gaps)
+{
+	vec top = splat(-INFINITY), nearest = top;
+
+	for (size_t q = 0; q < hmm->quads; q++) {
+		struct distances to = full ? full_distances(hmm, q, g->x, g->work)
+		                           : diagonal_distances(hmm, q, g->x, gaps);
+
+		for (size_t r = 0; full && gaps && r < LANES; r++)
+			for (size_t s = 0; g->gaps[r] && s < LANES; s++) {
+				const struct marginal m =
+				    marginal(hmm, q * LANES + s, g->row[r], g->work);
+
+				to.squares[s][r] = m.squares;
+				to.lost[s][r] = m.lost;
+			}
+		EACH_LANE (s) {
+			const vec log = (hmm->log_norm[q][s] - to.lost[s]) - to.squares[s];
+
+			g->logs[q * LANES + s] = log;
+			top = greater(log, top);
+			nearest = greater(-to.squares[s], nearest);
+		}
+	}
+	g->top = top;
+	g->misfit = -greater(nearest, splat(-1e30));
+}
+
+/* Flags the states within reach.  Returns, for each row, the sum over them of ONE + number. */
+INLINE mask
+flag_group(const struct hmm *hmm, struct group *g)
+{
+	const vec least = g->top - hmm->reach;
+	mask count = {0};
+
+	for (size_t first = 0; first < hmm->n; first += WORD) {
+		mask flags = {0};
+
+		for (size_t i = hmm->n - first < WORD ? hmm->n : first + WORD; i-- > first;) {
+			const mask near = g->logs[i] >= least;
+
+			flags = (mask)((bits)flags + (bits)flags - (bits)near);
+			count += near & (int64_t)(ONE + i);
+		}
+		g->near[first / WORD] = flags;
+	}
+	return count;
+}
+
+/* Adds the nodes of the group's row r, from `at` on.  Returns their end. */
+INLINE uint32_t
+emit_row(const struct hmm *hmm, const struct group *g, size_t r, uint32_t at,
+         uint32_t *restrict quad, vec *restrict density)
+{
+	for (size_t word = 0; word * WORD < hmm->n; word++)
+		for (uint64_t flags = (uint64_t)g->near[word][r]; flags; at++) {
+			const size_t shift = (size_t)__builtin_ctzll(flags) / LANES * LANES;
+			const mask near = ((mask){1, 2, 4, 8} & (int64_t)(flags >> shift)) != 0;
+			const vec *logs = g->logs + word * WORD + shift;
+			const vec log = {logs[0][r], logs[1][r], logs[2][r], logs[3][r]};
+
+			quad[at] = (uint32_t)((word * WORD + shift) / LANES);
+			density[at] = only(near, exponential(log - g->top[r]));
+			flags &= ~((uint64_t)15 << shift);
+		}
+	return at;
+}
+
+static void
+emit(const struct hmm *shared_hmm, struct rows rows, struct trellis *emitted)
+{
+	const struct hmm copy = *shared_hmm, *hmm = &copy; /* which no store can alter */
+	struct trellis out = *emitted;
+	struct group g = {.x = out.work};
+	uint32_t at = 0;
+
+	g.logs = g.x + hmm->d;
+	g.near = (mask *)(g.logs + hmm->quads * LANES);
+	g.work = (vec *)(g.near + hmm->quads);
+	for (size_t t = 0; t < rows.count; t += LANES) {
+		EACH_LANE (r)
+			g.row[r] = rows.x + (t + r < rows.count ? t + r : t) * rows.d;
+		load_group(hmm, &g);
+		if (hmm->full)
+			weigh_group(hmm, &g, true, any(g.gaps));
+		else if (any(g.gaps))
+			weigh_group(hmm, &g, false, true);
+		else
+			weigh_group(hmm, &g, false, false);
+		const mask near = flag_group(hmm, &g), outlier = ~(g.top >= g.background);
+		const mask added = (g.gaps & ROW_GAPS) | (outlier & ROW_OUTLIER);
+		const vec top = either(outlier, g.background, g.top);
+
+		EACH_LANE (r) {
+			if (t + r >= rows.count)
+				break;
+			struct step *step = &out.step[t + r];
+
+			step->first = at;
+			step->mark = (uint16_t)(rows.mark[t + r] | added[r]);
+			step->misfit = (float)g.misfit[r];
+			step->top = top[r];
+			if (step->mark & ROW_OUTLIER)
+				at = emit_unseen(hmm, &out, at);
+			else if ((uint64_t)near[r] < 2 * ONE)
+				at = emit_sure(&out, step, (uint64_t)near[r] - ONE, at);
+			else
+				at = emit_row(hmm, &g, r, at, out.quad, out.density);
+		}
+	}
+	emitted->rows = rows.count;
+	out.step[rows.count].first = at;
+}

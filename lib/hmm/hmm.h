@@ -1,0 +1,209 @@
+/* The hidden Markov model: its densities, the forward-backward and Viterbi passes, and EM. */
+#pragma once
+
+#include "base/base.h"
+#include "base/vector.h"
+#include "model/model.h"
+
+/*
+ * The inner loops, and the layouts they work on.  Kernels neither allocate nor print.
+ *
+ * States go in quads, four to a vector.  In most rows only a few quads have any activation, and
+ * only those are stored and multiplied, which takes the n^2 out of a row's cost.
+ */
+
+/* A Gaussian hidden Markov model.  Spare lanes of the last quad have no density. */
+struct hmm {
+	size_t n, d, quads;
+	size_t lag;  /* a row follows the one this far back, unless it is marked as a break */
+	bool full;   /* covariance, rather than a variance for each column */
+	vec *centre; /* quads x d */
+	vec *whiten; /* quads x moments: turns x - centre into z, where log density = log_norm - z.z
+	              */
+	vec *log_norm;    /* quads */
+	vec *column_norm; /* quads x d: each column's part of the log_norm */
+	vec *out;     /* quads x quads blocks of A, from and to; a vector for each lane of "from" */
+	vec *in;      /* the same blocks transposed */
+	vec *opening; /* quads: I */
+	vec *shares;  /* quads: the posterior at a cut */
+	double reach; /* a state whose log density is this far below the best is passed over */
+	double beam;  /* and so is a quad with less than this share of the activation */
+
+	/* A row below this log density in every state is an outlier, and costs just that. */
+	double background;
+	double *background_part; /* d: what each column adds to it */
+};
+
+/* The numbers in a state's whiten, or in its sums of squares: a lower triangle if full. */
+INLINE size_t
+hmm_moments(const struct hmm *hmm)
+{
+	return hmm->full ? hmm->d * (hmm->d + 1) / 2 : hmm->d;
+}
+
+/* The marks that emit() adds.  A sure row has one state within reach, which cuts the recurrence. */
+enum { ROW_GAPS = 16, ROW_OUTLIER = 32, ROW_SURE = 64 };
+
+struct step {
+	uint32_t first; /* this row's nodes run from here to the next step's first */
+	uint16_t mark;
+	uint16_t state; /* of a sure row */
+	float misfit;   /* z.z to the state that is nearest by it */
+	double top;     /* the greatest log density */
+	double mass;    /* the sum of the activations, which are not normalised */
+	double ratio;   /* the density of the row given those before, over e^top */
+};
+
+/* Rows by states, sparsely: a node for each quad that is alive in a row. */
+struct trellis {
+	size_t rows;
+	struct step *step; /* rows + 1 */
+	uint32_t *quad;
+	vec *density;   /* over e^top */
+	vec *alpha;     /* the activation: posterior given the rows so far */
+	vec *posterior; /* and given all the rows */
+	vec *work;      /* scratch */
+	size_t row_room, node_room, work_room;
+};
+
+/* Adds, at node `at`, a row whose state is sure.  Returns the end. */
+INLINE uint32_t
+emit_sure(struct trellis *emitted, struct step *step, size_t state, uint32_t at)
+{
+	step->mark |= ROW_SURE;
+	step->state = (uint16_t)state;
+	emitted->quad[at] = (uint32_t)(state / LANES);
+	return at + 1;
+}
+
+/* Adds, from node `at` on, a row that says nothing of its state.  Returns the end. */
+INLINE uint32_t
+emit_unseen(const struct hmm *hmm, struct trellis *emitted, uint32_t at)
+{
+	for (uint32_t q = 0; q < hmm->quads; q++, at++) {
+		emitted->quad[at] = q;
+		emitted->density[at] = splat(1);
+	}
+	return at;
+}
+
+/* Sums over rows, weighted by posterior. */
+struct stats {
+	double rows, outliers, log_likelihood;
+	double uncertainty;   /* rows' worth of chance that the state is another */
+	vec *visits, *starts; /* quads */
+	vec *sum, *absent;    /* quads x d: of x - centre, and of missing values */
+	vec *squares;         /* quads x moments */
+	vec *pairs;           /* as hmm.out; times that, they are the transitions */
+};
+
+struct hmm_kernels {
+	/* Fills a trellis with the densities of the rows. */
+	void (*emit)(const struct hmm *hmm, struct rows rows, struct trellis *emitted);
+
+	/* Appends those rows to a trellis, with the activations of all paths or of the best. */
+	void (*forward)(const struct hmm *hmm, const struct trellis *emitted, bool best,
+	                struct trellis *trellis);
+
+	/* Sets the posteriors and, given a stats, adds the transitions to it. */
+	void (*backward)(const struct hmm *hmm, struct trellis *trellis, struct stats *stats);
+
+	/* Adds all else to the stats. */
+	void (*accumulate)(const struct hmm *hmm, const double *x, const struct trellis *trellis,
+	                   struct stats *stats);
+};
+
+DECLARE_KERNELS(hmm_kernels)
+
+/* A model laid out for the kernels. */
+
+/* Element j of state i, in an array that has `width` vectors for each quad. */
+#define OF_STATE(array, width, i, j) ((array)[(i) / LANES * (width) + (j)][(i) % LANES])
+
+/* The entry from state k to state i in hmm.out, or in a stats's pairs. */
+#define OF_MOVE(array, quads, k, i)                                                                \
+	((array)[((k) / LANES * (quads) + (i) / LANES) * LANES + (k) % LANES][(i) % LANES])
+
+/* Training can pass over more of what is unlikely than a score, which is exact to its digits. */
+enum precision { FOR_TRAINING, FOR_PREDICTION };
+
+/* No row is an outlier until the caller sets the background. */
+struct hmm *hmm_new(const struct model *model, enum precision precision);
+void hmm_free(struct hmm *hmm);
+
+/* The log of the log_norm density of one Gaussian column. */
+double gaussian_log_norm(double deviation);
+
+/* State i's deviation in column j, floored; under full covariance, given the columns before. */
+double hmm_deviation(const struct hmm *hmm, size_t i, size_t j);
+
+/* Missing values under full covariance, where those present say something of those that are not. */
+
+/* The scratch vectors that either function needs. */
+INLINE size_t
+gaps_work(const struct hmm *hmm)
+{
+	return hmm->full ? hmm->d * (hmm->d + LANES) : 0;
+}
+
+/* The log density of the values present is log_norm - lost - squares. */
+struct marginal {
+	double squares, lost;
+};
+
+struct marginal marginal(const struct hmm *hmm, size_t state, const double *x, vec *work);
+
+/*
+ * Sets the state's lane of off[j], for each missing j, to the expected x[j] - centre[j].  Given
+ * sums of squares, adds to them weight times the covariance that is left about those guesses.
+ */
+void impute(const struct hmm *hmm, size_t state, const double *x, double weight, vec *off,
+            vec *squares, vec *work);
+
+/* Running a hmm over rows, and reading states off the result.  A zeroed trellis is empty. */
+
+typedef uint16_t label; /* a state's number */
+
+enum { NO_STATE = UINT16_MAX };
+
+/* How many rows to emit at a time, to stay in the cache. */
+size_t trellis_tile(const struct hmm *hmm);
+
+/* Fills a trellis with the rows' densities. */
+void trellis_emit(struct trellis *emitted, const struct hmm *hmm, struct rows rows);
+
+/* The same for rows whose states are known.  One with NO_STATE is taken as an outlier. */
+void trellis_clamp(struct trellis *emitted, const struct hmm *hmm, struct rows rows,
+                   const label *states);
+
+/* Appends emitted rows, with their activations: over all paths, or along the best. */
+void trellis_forward(struct trellis *trellis, const struct hmm *hmm, const struct trellis *emitted,
+                     bool best);
+
+/* Forgets the first rows. */
+void trellis_drop(struct trellis *trellis, size_t rows);
+
+/*
+ * The state at row t that leads to `next` at the row after, or ends the path if that is NO_STATE.
+ * It is drawn by its chance or, with no generator, is the likeliest.
+ */
+label trellis_before(const struct trellis *trellis, const struct hmm *hmm, size_t t, label next,
+                     struct random *random);
+
+/* A whole path, likewise. */
+void trellis_path(const struct trellis *trellis, const struct hmm *hmm, struct random *random,
+                  label *path);
+
+void trellis_free(struct trellis *trellis);
+
+/* From the sums of a pass to a model's evidence, and the pooling of evidence. */
+
+/* The vectors that a stats for this hmm takes. */
+size_t stats_size(const struct hmm *hmm);
+
+struct stats stats_new(const struct hmm *hmm);
+void stats_add(struct stats *stats, const struct stats *more, const struct hmm *hmm);
+void stats_free(struct stats *stats);
+
+/* Replaces the model's evidence by the stats's.  A state that had no rows stays where it is. */
+void mstep(const struct stats *stats, const struct hmm *hmm, struct model *model);

@@ -1,0 +1,11 @@
+/* The inner loops of the hidden Markov model, compiled once for each instruction set. */
+#include <math.h>
+
+#include "hmm/hmm.h"
+
+#include "hmm/density.inc"
+#include "hmm/forward_backward.inc"
+
+#include "hmm/estep.inc"
+
+DEFINE_KERNELS(hmm_kernels) = {emit, forward, backward, accumulate};

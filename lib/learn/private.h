@@ -1,0 +1,417 @@
+/* What the files of this folder share. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/base.h"
+#include "base/vector.h"
+#include "hmm/hmm.h"
+#include "learn/learn.h"
+#include "model/model.h"
+#include "text/reader.h"
+
+/* The training rows, kept for the passes over them. */
+
+struct store {
+	size_t rows, width; /* as stored */
+	size_t d, *keep;    /* the columns in use, and where each is stored */
+	size_t lag;
+	struct spool values, marks;
+};
+
+/* Room for a stretch of rows.  Zeroed, it is empty. */
+struct row_buffer {
+	double *stored, *x;
+	uint8_t *stored_mark, *mark;
+	size_t room, values;
+};
+
+/* All columns are in use at first.  The first `memory` bytes of values stay in memory. */
+struct store *store_new(size_t width, size_t lag, size_t memory);
+void store_add(struct store *store, struct rows rows);
+void store_free(struct store *store);
+
+/*
+ * Rows first to end-1, with up to `margin` rows of the same sequence on each side, marked as such.
+ * With a lag of K, each sequence is dealt out into K, so that neighbours are always one step apart.
+ */
+struct rows store_read(const struct store *store, size_t first, size_t end, size_t margin,
+                       struct row_buffer *buffer);
+
+void row_buffer_free(struct row_buffer *buffer);
+
+/* Reads the training input into a store, and decides which of its columns to learn from. */
+
+struct input {
+	struct store *store; /* NULL if there were no rows */
+	struct columns columns;
+	double *step; /* for each column, the first change in its value; 0 if it has none */
+};
+
+/* What the rows so far amount to. */
+struct census {
+	size_t rows, sequences;
+	size_t length, longest; /* of the current sequence, and of any */
+};
+
+void census_add(struct census *census, struct rows rows);
+
+/*
+ * Says what was left out and how many sequences there were.  Unless the rows are only `adding` to
+ * a model, refuses input that has no transition in it.
+ */
+void census_report(const struct census *census, const struct reader *reader,
+                   const char *also_left_out, size_t lag, bool adding);
+
+/*
+ * Takes `batch` and all that follows it.  Columns with no values are left out, and so is a leading
+ * clock, unless the columns were chosen by the user or a model.
+ */
+struct input input_load(struct reader *reader, struct batch batch, const struct reading *how,
+                        size_t lag);
+
+void input_free(struct input *input);
+
+/* The bounded sample that the search runs on: stretches spread over the whole input. */
+
+/*
+ * A sample of about so many rows, or all, with room for `spare` more.  Any first part of it is
+ * spread out too.  It stays in memory, and its lag is dealt out already.
+ */
+struct store *sample_new(const struct store *store, size_t rows, size_t spare);
+
+/* Adds rows as a stretch of their own. */
+void sample_add(struct store *sample, struct rows rows);
+
+/* All of its rows, in place. */
+struct rows sample_rows(const struct store *sample);
+
+/* Moves a vector to row t, in the columns that have a value there. */
+void sample_place(const struct store *sample, size_t t, double *vector);
+
+/* The squared distance between two rows by the values that both have, each in its scale. */
+double sample_distance(const struct store *sample, size_t t, size_t u, const double *scale);
+
+/* What each column is like: its centre, its scale and how finely it is measured. */
+
+struct profile;
+
+/*
+ * A profile, to be freed with free().  Sets the model's origin, scale and floor.  `step` is a
+ * difference known to occur in each column.
+ */
+struct profile *profile_new(struct rows sample, const double *step, struct model *model);
+
+/*
+ * The deviation that a state is given credit for in column j.  A state that shrinks onto one
+ * repeated value would have a boundless density, and the search would want nothing else; so its
+ * rows count as spread over the interval that the value stands for.
+ */
+double effective_deviation(const struct profile *profile, size_t j, double mean, double deviation);
+
+/* Whether a value of column j is far beyond the others, by the origin and scale that were set. */
+bool is_wild(const struct model *model, size_t j, double value);
+
+/* One step of learning: a sweep over the rows, in parallel, and the model that it implies. */
+
+struct pass {
+	const struct store *store;
+	const struct profile *profile; /* or NULL */
+	bool lenient; /* an outlier must be far by the data's scale, not just the states' */
+
+	bool smooth; /* leaves A drawn towards the prior, as the search wants it */
+
+	/* These are of a sample, and may be NULL. */
+	const label *given; /* the rows' states, if they are not to be inferred */
+	label *drawn; /* receives a path drawn from the posteriors, with NO_STATE for outliers */
+	float *posterior; /* and the posterior in each state drawn */
+	uint64_t seed;
+
+	struct store *misfits; /* a sample that receives the stretches that no state explains */
+};
+
+enum { MISFIT_ROWS = 4096 }; /* the most that it receives */
+
+/* How the model fitted before the step. */
+struct fit {
+	double rows, outliers, log_likelihood;
+	double uncertainty; /* the mean chance that a row's state is another */
+};
+
+struct fit em_step(struct model *model, struct pass pass);
+
+/* Says how many rows were outliers, if any were. */
+void tell_of_outliers(struct fit fit);
+
+/* What an outlier row costs in nats, plus one a column, below the peak of the data as one state. */
+#define OUTLIER_COST 40.0
+
+double outlier_density(const struct model *model);
+
+/* What a model is worth, and how long to go on improving it. */
+
+/* How many numbers a model has learnt: for each state, and in all with its transitions. */
+double parameters_per_state(const struct model *model);
+double parameters_of(const struct model *model);
+
+/* What a state costs in nats, by the Bayesian information criterion. */
+double bic_penalty(const struct model *model, double rows);
+
+/* The log-likelihood less what the states and transitions cost. */
+double penalised_score(const struct model *model, struct fit fit);
+
+/* Relearns until a pass gains less than `tolerance` nats for each parameter.  Returns the fit. */
+struct fit em_converge(struct model *model, struct pass pass, double tolerance, size_t most_passes);
+
+/* The passes that a whole input is worth: the longer it is, the nearer one pass comes. */
+size_t passes_worth(const struct model *model, const struct store *store);
+
+/*
+ * What the search believes of transitions before it counts them: that a state's moves to others
+ * scatter about the overall shares of arrivals, as a Dirichlet distribution of some concentration.
+ * The concentration is learnt.  So in a sparse chain each transition in use is dear, and in a dense
+ * one they are cheap, but chance patterns in them are smoothed away instead of becoming states.
+ */
+
+/* Refines the model's concentration, and smooths its A by it. */
+void prior_smooth(struct model *model);
+
+/* A new array: the prior count of a move into each state. */
+double *prior_counts(const struct model *model);
+
+/* The nats by which the smoothed A flatters the counts it was learnt from. */
+double prior_cost(const struct model *model);
+
+/*
+ * A distribution's cost is the sum of this over its outcomes, less the same for their totals.  It
+ * is count (ln(count + prior) - 1) - ln Gamma(count + prior) + ln Gamma(prior) by Stirling's
+ * formula, and linear below a count of 1, which is only the chance of one.
+ */
+INLINE vec
+outcome_cost(vec count, vec prior)
+{
+	const vec once = logarithm(1 + 1 / prior) - 1;
+
+	return either(count < 1, count * once,
+	              once + (0.5 - prior) * logarithm((count + prior) / (1 + prior)));
+}
+
+/* A path drawn through the sample, with each state's rows listed: what moves are judged on. */
+
+struct path {
+	struct pass pass;
+	const struct model *model;
+	struct hmm *hmm;
+	double *prior; /* n: prior counts of moves */
+	struct rows rows;
+	label *state;
+	float *posterior; /* the posterior in each row's state */
+	size_t
+	    *first; /* n + 2: where each state's list begins; the outliers come last, as state n */
+	size_t *row;
+};
+
+/* Drawing one takes the model a step of learning on. */
+struct path path_draw(struct model *model, struct pass pass, struct random *random);
+void path_free(struct path *path);
+
+static inline size_t
+path_rows_in(const struct path *path, size_t state)
+{
+	return path->first[state + 1] - path->first[state];
+}
+
+/* Fits a model to the path, with state i renamed as[i][side[t]]; NULL is side 0 throughout. */
+void path_refit(const struct path *path, struct model *model, label (*as)[2], const uint8_t *side);
+
+/*
+ * One state's own rows as a chain of two halves, the rest of the path held fixed.  Each lane is a
+ * separate attempt.  A row's contexts are what came before and after it.
+ */
+
+enum { CONTEXT_OWN, CONTEXT_NONE, CONTEXT_OTHERS };
+
+#define EACH_HALF(c) _Pragma("GCC unroll 2") for (size_t c = 0; (c) < 2; (c)++)
+
+struct half {
+	vec centre, gain, height; /* of one column in one half */
+	vec weight, sum, squares;
+};
+
+struct context {
+	vec enter[2][2]; /* from the previous own row's half to this row's */
+	vec leave[2];
+	vec entered[2][2], left[2]; /* the counts behind them */
+};
+
+struct halves {
+	size_t rows, d, contexts;
+	double *x;                  /* rows x d */
+	uint16_t *from, *to;        /* contexts */
+	struct half (*half)[2];     /* d */
+	struct context *context;    /* contexts */
+	vec (*density)[2], (*y)[2]; /* rows */
+};
+
+struct twostate_kernels {
+	/* Sets the halves' densities, then counts by them.  The two results add up to the fit. */
+	void (*halves_emit)(struct halves *halves, vec *log_likelihood);
+	void (*halves_sweep)(struct halves *halves, vec *log_likelihood);
+};
+
+DECLARE_KERNELS(twostate_kernels)
+
+/* The four ways to begin splitting a state. */
+
+/*
+ * Gives each row's chance of being in the second half, a lane for each way: along the main axis,
+ * along the most two-humped column, by what comes before and after, and outliers against the rest.
+ * The halves must be alike so far, and so hold the rows' mean.
+ */
+void split_starts(const struct halves *halves, struct random *random, vec *chance);
+
+/* What it is worth to have some rows in two states rather than one, the rest of the path fixed. */
+
+struct cut {
+	double gain;        /* in log-likelihood */
+	double transitions; /* what they cost more, in nats */
+	double entropy;     /* of the two shares, times the rows */
+	double lesser;      /* rows in the smaller state */
+};
+
+/* The nats that a model pays for a state, and for a nat of that entropy. */
+struct penalties {
+	double state, entropy;
+};
+
+static inline double
+cut_worth(struct cut cut, struct penalties penalties)
+{
+	return cut.gain - penalties.state - cut.transitions - penalties.entropy * cut.entropy;
+}
+
+/*
+ * The best way found to split a state.  Sets side[t], for each of its rows t, to 0 or 1.  If `far`,
+ * what follows a stay is taken to be the state after next: of two pairs of twins in a row, neither
+ * shows until the other is split.
+ */
+struct cut cut_split(const struct path *path, size_t state, bool far, struct penalties penalties,
+                     struct random random, uint8_t *side);
+
+/* The cut that lies between two states now. */
+struct cut cut_between(const struct path *path, size_t a, size_t b);
+
+/* Adding neurons where they are missed. */
+
+/* The splits that a model could make. */
+struct splits {
+	const struct path *path;
+	struct cut *cut; /* n + 1; the last makes a state of outliers */
+	uint8_t *side;   /* for each row, the half that it would go to */
+	size_t newborn;  /* a row of the outliers' state */
+};
+
+struct splits splits_find(const struct path *path, bool far, struct penalties penalties,
+                          struct random *random);
+void splits_free(struct splits *splits);
+
+/* How many are worth more than `least` at these penalties. */
+size_t splits_worth(const struct splits *splits, struct penalties penalties, double least);
+
+/* A new model with the best `count` of them made. */
+struct model *splits_make(const struct splits *splits, struct penalties penalties, size_t count);
+
+/* Taking neurons away where they are wasted. */
+
+/*
+ * A new model after a round of merges: up to `allowed` of those that pay, and towards making
+ * `needed`, the cheapest whether they pay or not.  NULL if there are none.
+ */
+struct model *merge_some(const struct path *path, struct penalties penalties, size_t needed,
+                         size_t allowed);
+
+/* Finds how many states there are and where, by growing a model and shrinking it again. */
+
+struct search {
+	struct pass pass; /* over a sample */
+	struct random random;
+	size_t most;     /* states */
+	bool counted;    /* the user gave that number, so no state is given up for its price */
+	bool fill;       /* and all of them are wanted now */
+	bool first_look; /* also look for twins that hide each other */
+	double max_uncertainty; /* if not 0, give up on states that stay more blurred than this */
+
+	/* If not NULL, receives any model that loses by so little that other rows might differ. */
+	struct model **runner_up;
+
+	/* What the last search met. */
+	double score, uncertainty;
+	bool moved;        /* it found a better model */
+	bool split_vetoed; /* a split that the likelihood clearly favours did not pay per row */
+	bool saturated;    /* at the most states, most would still split: there is no true count */
+};
+
+/* Takes the model and returns the best one found from it. */
+struct model *search_from(struct search *search, struct model *model);
+
+/* Takes a model with states to spare and shrinks it.  NULL unless it then beats the known one. */
+struct model *search_down(struct search *search, struct model *many, const struct model *known);
+
+/* Models made at a stroke, like `blank` but with some of the sample's rows as their states. */
+
+/* For data without noise: a state for each distinct row.  NULL if there are more than `most`. */
+struct model *codebook_exact(const struct model *blank, struct pass pass, size_t most);
+
+/* Up to `most` states, scattered so that every cluster of rows is likely to have one. */
+struct model *codebook_scattered(const struct model *blank, struct pass pass, size_t most,
+                                 struct random *random);
+
+/* The default rule on a grid that the user asked for: every neuron stays, and in order. */
+
+/* A model like `blank` on the grid: ordered by equations 4 to 7, then settled while it stays so. */
+struct model *map_order(const struct model *blank, const struct grid *grid, struct search *search);
+
+/* Takes a map.  If moving neurons makes it the very chain behind the data, moves them. */
+struct model *map_mend(struct model *model, struct search *search);
+
+/* Numbers states by where they lie, so that the numbers do not depend on how they were found. */
+
+/* Takes the model, and returns it renumbered. */
+struct model *number_states(struct model *model);
+
+/* Takes a map, and returns it mirrored and turned so that its axes rise with the columns. */
+struct model *orient_map(struct model *model);
+
+/* Chains of symbols, which are counted exactly. */
+
+/* A model of these symbols with no evidence yet. */
+struct model *symbols_model(const struct words *words, const struct columns *columns, size_t lag);
+
+/*
+ * Counts `batch` and all that follows it.  The states are in sorted order; but when `adding` to a
+ * model they are in the dictionary's, and a lone first word is not taken for a header.
+ */
+struct model *symbols_count(struct reader *reader, struct batch batch, const struct reading *how,
+                            size_t lag);
+
+/* The input, read as far as its first rows; by then it is known whether they are symbols. */
+
+struct source {
+	struct reading how;
+	struct words words;
+	struct reader *reader;
+	struct batch batch;
+	size_t lag;
+	bool symbols;
+};
+
+void source_open(struct source *source, const struct training *training, char *const *paths,
+                 size_t count);
+void source_close(struct source *source);
+
+/* The rules, which train() chooses between. */
+struct model *learn_default(const struct training *training, const struct input *input,
+                            struct fit *fit);
+struct model *learn_more(const struct model *base, const struct store *store, struct fit *fit);
+struct model *learn_paper(const struct training *training, const struct input *input,
+                          struct fit *fit);

@@ -1,0 +1,160 @@
+#include "learn/private.h"
+
+#include <math.h>
+
+#include "base/base.h"
+
+enum { HEAPS = 50 }; /* a heap is a value that has at least one in so many of the rows */
+
+#define WILD 200                /* deviations */
+#define FUZZ 4e-16              /* of a value: a difference that only arithmetic made */
+#define FLAT 0.3989422804014327 /* the deviation whose peak density is 1 */
+
+/* One for each column. */
+struct profile {
+	double grain; /* the usual step between values */
+	size_t heaps;
+	struct {
+		double value, width;
+	} heap[HEAPS];
+};
+
+struct job {
+	struct profile *profile;
+	struct rows sample;
+	const double *step;
+	struct model *model;
+};
+
+/* Some of a column's values, one from each part of the sample, in order. */
+static size_t
+sorted_values(struct rows sample, size_t j, double *values, size_t wanted)
+{
+	struct random random = {0};
+	size_t count = 0;
+
+	for (size_t i = 0; i < wanted; i++) {
+		const size_t first = i * sample.count / wanted,
+		             size = (i + 1) * sample.count / wanted - first;
+		const size_t pick = random_bits(&random) % size;
+		double x = NAN;
+
+		for (size_t k = 0; k < size && isnan(x); k++)
+			x = sample.x[(first + (pick + k) % size) * sample.d + j];
+		if (!isnan(x))
+			values[count++] = x;
+	}
+	sort(values, count);
+	return count;
+}
+
+/* The mean and deviation with the extremes drawn in, so that a wild row sets neither. */
+static void
+centre_and_scale(const double *values, size_t count, double *centre, double *scale)
+{
+	const size_t trim = count < 16 ? 0 : 1 + count / 200;
+	const double low = values[trim], range = values[count - 1 - trim] - low;
+	double sum = 0, squares = 0;
+
+	for (size_t i = 0; range > 0 && i < count; i++) {
+		const double x = (values[MIN(MAX(i, trim), count - 1 - trim)] - low) / range;
+
+		sum += x / (double)count;
+		squares += x * x / (double)count;
+	}
+	*centre = low + range * sum;
+	*scale = range * sqrt(squares - sum * sum);
+}
+
+/* How far one must go from the run values[first..end) to find a quarter as many other rows. */
+static double
+heap_width(const double *values, size_t count, size_t first, size_t end)
+{
+	const double value = values[first];
+	double width = 0;
+
+	for (size_t left = MIN((end - first + 3) / 4, (count - (end - first) + 1) / 2); left--;)
+		if (end == count || (first > 0 && value - values[first - 1] < values[end] - value))
+			width = value - values[--first];
+		else
+			width = values[end++] - value;
+	return width;
+}
+
+/* Finds the grain and the heaps, and returns the least step between values, or 0. */
+static double
+granularity(struct profile *c, const double *values, size_t count)
+{
+	double *gaps = NEW(count, double);
+	size_t found = 0;
+
+	for (size_t first = 0, end = 1; first < count; first = end++) {
+		while (end < count && values[end] - values[first] <= FUZZ * fabs(values[first]))
+			end++;
+		if (end < count)
+			gaps[found++] = values[end] - values[first];
+		if (end - first >= 3 && (end - first) * HEAPS >= count) {
+			c->heap[c->heaps].value = values[first];
+			c->heap[c->heaps++].width = heap_width(values, count, first, end);
+		}
+	}
+	sort(gaps, found);
+	const double least = gaps[0];
+	c->grain = gaps[found / 4];
+	free(gaps);
+	return least;
+}
+
+static void
+measure(void *context, size_t j)
+{
+	const struct job *job = context;
+	struct model *m = job->model;
+	const size_t wanted = MIN(job->sample.count, m->d > 32 ? 512 : 2048);
+	double *values = NEW(wanted, double);
+	const size_t count = sorted_values(job->sample, j, values, wanted);
+	double least = granularity(&job->profile[j], values, count);
+
+	centre_and_scale(values, count, &m->scaling.origin[j], &m->scaling.scale[j]);
+	if (m->scaling.scale[j] == 0) { /* constant, or nearly */
+		least = least > 0          ? least
+		        : job->step[j] > 0 ? job->step[j]
+		                           : fabs(m->scaling.origin[j]);
+		m->scaling.scale[j] = least > 1e-100 && least < 1e100 ? least : 1;
+		least = m->scaling.scale[j] / 100;
+		job->profile[j] = (struct profile){0};
+	}
+	m->scaling.floor[j] = fmax(least / 10, 1e-20 * m->scaling.scale[j]);
+	free(values);
+}
+
+struct profile *
+profile_new(struct rows sample, const double *step, struct model *m)
+{
+	struct job job = {NEW(m->d, struct profile), sample, step, m};
+
+	parallel(m->d, measure, &job);
+	for (size_t j = 0; j < m->d; j++) /* variances are squares, and must fit in a double */
+		if (!(m->scaling.scale[j] > 1e-120 && m->scaling.scale[j] < 1e120))
+			fail("column %zu varies by too %s; rescale it to between 1e-120 and 1e120",
+			     m->columns.field[j] + 1, m->scaling.scale[j] < 1 ? "little" : "much");
+	return job.profile;
+}
+
+double
+effective_deviation(const struct profile *profile, size_t j, double mean, double deviation)
+{
+	const struct profile *c = &profile[j];
+	double width = c->grain;
+
+	for (size_t h = 0; h < c->heaps; h++)
+		if (fabs(c->heap[h].value - mean) <= deviation)
+			width = MAX(width, c->heap[h].width);
+	return MAX(deviation, FLAT * width);
+}
+
+bool
+is_wild(const struct model *m, size_t j, double value)
+{
+	return fabs(value - m->scaling.origin[j]) > WILD * m->scaling.scale[j];
+}

@@ -1,0 +1,41 @@
+/* What one block of a chain or model holds: a matrix, or words. */
+#pragma once
+
+#include "model/model.h"
+#include "text/blocks.h"
+
+struct numbers {
+	const struct block *block;
+	size_t rows, columns;
+	double *x;
+	size_t *line;          /* of each row */
+	struct columns header; /* its name is NULL if there is none */
+};
+
+/* Reads a block of numbers from least to most.  Fails if it is absent or holds anything else. */
+struct numbers numbers_read(const struct block *block, double least, double most);
+
+/* Fails unless the matrix has this shape.  Either way round will do for a single row or column. */
+void numbers_expect(const struct numbers *held, size_t rows, size_t columns);
+
+/* Refuses more states than the limit, as the reader does more columns. */
+void numbers_limit(const struct numbers *held, size_t states);
+
+void numbers_free(struct numbers *held);
+
+/* The blocks that chains and models share: lag, names and the names of the columns. */
+void labels_read(struct model *model, const struct blocks *blocks);
+void labels_write(const struct model *model);
+void column_names_write(const struct model *model);
+
+/* Writes a heading, after the two blank lines that close the block before, then output_matrix(). */
+void block_write(enum block_name name, const double *x, size_t rows, size_t columns,
+                 const struct digits *digits, size_t kinds);
+
+/* The two kinds of file. */
+struct model *chain_from(const struct blocks *blocks);
+struct model *model_from(const struct blocks *blocks);
+struct model *weights_from(const struct blocks *blocks);
+
+/* A new array of copies of names[from[i]], or of names[i] if `from` is NULL.  NULL stays NULL. */
+char **names_copy(char *const *names, const size_t *from, size_t count);
