@@ -4,7 +4,7 @@
 
 #include "base/base.h"
 #include "model/model.h"
-#include "text/output.h"
+#include "text/text.h"
 
 enum { SEQUENCES = LONG_ONLY, NOISE, START, WITH_STATE };
 

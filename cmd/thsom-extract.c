@@ -11,7 +11,7 @@
 #include "base/base.h"
 #include "model/model.h"
 #include "report/report.h"
-#include "text/quote.h"
+#include "text/text.h"
 
 enum { STEPS = LONG_ONLY, ALIGN, SOURCE, TARGET };
 

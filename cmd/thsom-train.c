@@ -7,7 +7,7 @@
 #include "base/base.h"
 #include "learn/learn.h"
 #include "model/model.h"
-#include "text/output.h"
+#include "text/text.h"
 
 enum {
 	HEX = LONG_ONLY,

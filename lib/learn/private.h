@@ -8,7 +8,7 @@
 #include "hmm/hmm.h"
 #include "learn/learn.h"
 #include "model/model.h"
-#include "text/reader.h"
+#include "text/text.h"
 
 /* The training rows, kept for the passes over them. */
 

@@ -4,8 +4,7 @@
 #include <string.h>
 
 #include "base/base.h"
-#include "text/fields.h"
-#include "text/quote.h"
+#include "text/text.h"
 
 static void
 take_rows(struct numbers *held, const struct reader *reader, const struct rows *rows)

@@ -3,8 +3,7 @@
 #include <string.h>
 
 #include "base/base.h"
-#include "text/labels.h"
-#include "text/quote.h"
+#include "text/text.h"
 
 enum { BATCH = 1 << 17, OPENS = 1 << 15 /* marks a step of the path that follows a blank line */ };
 

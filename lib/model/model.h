@@ -5,8 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "text/number.h"
-#include "text/reader.h"
+#include "text/text.h"
 
 /* The lattice that the neurons lie on.  Cells are numbered with the last axis running fastest. */
 

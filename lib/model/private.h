@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/model.h"
-#include "text/blocks.h"
+#include "text/text.h"
 
 struct numbers {
 	const struct block *block;

@@ -5,7 +5,7 @@
 
 #include "base/base.h"
 #include "hmm/hmm.h"
-#include "text/quote.h"
+#include "text/text.h"
 
 const char *const output_names[] = {"next", "next-state", "mean",       "sd",       "state", "code",
                                     "cell", "probs",      "next-probs", "surprise", "input", NULL};

@@ -4,7 +4,7 @@
 #include "hmm/hmm.h"
 #include "model/model.h"
 #include "predict/belief.h"
-#include "text/labels.h"
+#include "text/text.h"
 
 enum output {
 	PRINT_NEXT,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "hmm/hmm.h"
-#include "text/words.h"
+#include "text/text.h"
 
 /* Counts of three states in a row.  Zeroed, it is empty. */
 struct triples {

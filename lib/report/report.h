@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/model.h"
-#include "text/quote.h"
+#include "text/text.h"
 
 enum { FEW_STATES = 8 }; /* a picture can show every move among so many */
 

@@ -2,8 +2,7 @@
 
 #include <math.h>
 
-#include "text/blocks.h"
-#include "text/scan.h"
+#include "text/private.h"
 
 const char *
 heading_of(const char *line)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "table/load.h"
-#include "text/survey.h"
+#include "text/private.h"
 
 /* How the lines of one table become cells. */
 struct plan {

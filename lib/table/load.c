@@ -4,9 +4,7 @@
 
 #include "base/base.h"
 #include "table/cells.h"
-#include "text/blocks.h"
-#include "text/columns.h"
-#include "text/refusal.h"
+#include "text/private.h"
 
 struct loader {
 	char *const *paths;

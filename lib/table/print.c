@@ -7,7 +7,7 @@
 #include <wchar.h>
 
 #include "base/base.h"
-#include "text/quote.h"
+#include "text/text.h"
 
 enum { STRETCH = 4096 }; /* the columns formatted at a time, as a row may be millions long */
 

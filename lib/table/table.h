@@ -4,7 +4,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "text/fields.h"
+#include "text/text.h"
 
 enum cell_kind {
 	CELL_PLAIN,  /* a short number that needs no quoting anywhere */

@@ -1,4 +1,4 @@
-#include "text/blocks.h"
+#include "text/private.h"
 
 #include <string.h>
 

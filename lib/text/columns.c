@@ -1,10 +1,7 @@
-#include "text/columns.h"
+#include "text/private.h"
 
 #include <stdio.h>
 #include <string.h>
-
-#include "text/scan.h"
-#include "text/survey.h"
 
 struct columns
 columns_copy(const struct columns *columns)

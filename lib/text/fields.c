@@ -1,10 +1,8 @@
-#include "text/fields.h"
+#include "text/private.h"
 
 #include <math.h>
 #include <string.h>
 #include <strings.h>
-
-#include "text/scan.h"
 
 static bool
 spelt(struct field field, const char *word)

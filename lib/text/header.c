@@ -1,10 +1,8 @@
-#include "text/header.h"
+#include "text/private.h"
 
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
-
-#include "text/scan.h"
 
 static struct field
 first_field(const char *line, char separator)

@@ -2,13 +2,10 @@
  * Lines are gathered until one is surely a row.  The first line that is like that one is the first
  * row, and the header is among the lines above it.
  */
-#include "text/layout.h"
+#include "text/private.h"
 
 #include <math.h>
 #include <string.h>
-
-#include "text/header.h"
-#include "text/scan.h"
 
 enum { LOOK = 100 }; /* the most lines to gather */
 

@@ -1,11 +1,10 @@
-#include "text/number.h"
+#include "text/private.h"
 
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
 
 #include "base/base.h"
-#include "text/scan.h"
 
 enum { EIGHT_DIGITS = 100000000 };
 

@@ -1,4 +1,4 @@
-#include "text/output.h"
+#include "text/private.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,9 +1,7 @@
-#include "text/piece.h"
+#include "text/private.h"
 
 #include <math.h>
 #include <string.h>
-
-#include "text/scan.h"
 
 static enum fault
 take_symbol(const struct reader *reader, struct piece *piece, double *value)

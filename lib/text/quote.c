@@ -1,9 +1,7 @@
-#include "text/quote.h"
+#include "text/private.h"
 
 #include <stdio.h>
 #include <string.h>
-
-#include "text/fields.h"
 
 static void
 add(struct text *text, const char *string)

@@ -3,14 +3,12 @@
  * cannot take, and the batch ends there.  The next batch is one piece, which may add words, settle
  * the decimal mark or fail: so these happen in the file's order, however the work was shared.
  */
-#include "text/reader.h"
+#include "text/private.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "base/base.h"
-#include "text/piece.h"
-#include "text/refusal.h"
 
 enum { MAX_FIELDS = 100 * MAX_COLUMNS }; /* in a file that -c chooses from */
 

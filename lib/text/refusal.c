@@ -1,4 +1,4 @@
-#include "text/refusal.h"
+#include "text/private.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "text/scan.h"
+#include "text/private.h"
 
 #include <float.h>
 #include <math.h>

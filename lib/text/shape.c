@@ -1,9 +1,7 @@
-#include "text/shape.h"
+#include "text/private.h"
 
 #include <stdio.h>
 #include <string.h>
-
-#include "text/scan.h"
 
 static bool
 is_crowded(struct field field)

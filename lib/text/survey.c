@@ -1,9 +1,7 @@
-#include "text/survey.h"
+#include "text/private.h"
 
 #include <math.h>
 #include <string.h>
-
-#include "text/scan.h"
 
 /* The rows that vote on what a column holds; while one has no vote, the bytes to search. */
 enum { VOTERS = 100, SEARCH = 256 << 10 };

@@ -1,13 +1,10 @@
-#include "text/window.h"
+#include "text/private.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <string.h>
 #include <unistd.h>
-
-#include "text/fields.h"
-#include "text/scan.h"
 
 enum { SPARE = 1 + SCAN_PADDING }; /* for a last line end, and to scan past it */
 

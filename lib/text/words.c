@@ -1,4 +1,4 @@
-#include "text/words.h"
+#include "text/private.h"
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "base/base.h"
-#include "text/number.h"
+#include "text/text.h"
 
 static void
 check_printing(double value, unsigned choice)

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "harness.h"
-#include "text/reader.h"
+#include "text/text.h"
 
 static void
 use_file(char *path, unsigned choice)

@@ -1,0 +1,401 @@
+/* Text in and out: numbers, fields, rows and block files. */
+#pragma once
+
+#include "base/base.h"
+
+/* Numbers to and from text: the results of strtod and printf, without calling them as a rule. */
+
+/* Whether the whole text is a finite decimal number, with `point` as its decimal mark. */
+bool number_parse(const char *text, size_t length, char point, double *value);
+
+/* Room for any number printed below.  The printers may scribble on all of it. */
+enum { NUMBER_ROOM = 320 + MAX_DIGITS };
+
+/* Each writes at `to`, with no terminator, and returns the end. */
+char *number_fixed(char *to, double value, int decimals);      /* %.*f */
+char *number_general(char *to, double value, int significant); /* %.*g */
+char *number_exact(char *to, double value); /* the first of %.15g to %.17g that reads back */
+char *number_whole(char *to, size_t value);
+
+/* How computed numbers are printed: to `decimals` if -d gave them, else to `significant`. */
+struct digits {
+	int decimals, significant;
+};
+
+#define DEFAULT_DIGITS ((struct digits){-1, 6})
+
+char *number_print(char *to, double value, struct digits digits);
+
+/* Standard output: text built in memory, in parallel, and written in order. */
+
+struct text {
+	char *bytes;
+	size_t length, room;
+};
+
+/* Where to write up to `more` further bytes; text_end() then takes in what was written. */
+static inline char *
+text_room(struct text *text, size_t more)
+{
+	RESERVE(text->bytes, text->room, text->length + more);
+	return text->bytes + text->length;
+}
+
+static inline void
+text_end(struct text *text, const char *end)
+{
+	text->length = (size_t)(end - text->bytes);
+}
+
+static inline void
+text_char(struct text *text, char c)
+{
+	*text_room(text, 1) = c;
+	text->length++;
+}
+
+static inline void
+text_number(struct text *text, double value, struct digits digits)
+{
+	text_end(text, number_print(text_room(text, NUMBER_ROOM), value, digits));
+}
+
+void text_add(struct text *text, const char *bytes, size_t length);
+
+/* Writes the text out, and empties it. */
+void output_text(struct text *text);
+
+/*
+ * Writes `count` items in order.  format() appends items first to last-1 to a text, and is called
+ * from several threads.  `weight` is roughly the numbers in an item; it sizes the pieces.
+ */
+void output_items(size_t count, size_t weight,
+                  void (*format)(void *context, size_t first, size_t last, struct text *text),
+                  void *context);
+
+#define EXACT_DIGITS ((struct digits){-1, 0})
+
+/* There are `kinds` of digits: one for all the columns, or one for each. */
+void output_matrix(const double *x, size_t rows, size_t columns, const struct digits *digits,
+                   size_t kinds);
+
+/* Flushes standard output, and fails if anything written to it was lost. */
+void output_flush(void);
+
+/* Numbered pieces of text, each made once and then printed many times. */
+
+enum { LABEL_STRIDE = 16 }; /* a label up to this long is one copy of a fixed size */
+
+/* Zeroed, there are none. */
+struct labels {
+	struct text text;
+	size_t count, room, *start; /* count + 1 */
+};
+
+/* Makes a label of what has been added to the text since the last. */
+static inline void
+labels_end(struct labels *labels)
+{
+	RESERVE(labels->start, labels->room, labels->count + 2);
+	labels->start[0] = 0;
+	labels->start[++labels->count] = labels->text.length;
+	text_room(&labels->text, LABEL_STRIDE);
+}
+
+static inline void
+text_label(struct text *text, const struct labels *labels, size_t i)
+{
+	const char *bytes = labels->text.bytes + labels->start[i];
+	const size_t length = labels->start[i + 1] - labels->start[i];
+	char *to = text_room(text, length + LABEL_STRIDE);
+
+	text->length += length;
+	memcpy(to, bytes, LABEL_STRIDE);
+	if (length > LABEL_STRIDE)
+		memcpy(to, bytes, length);
+}
+
+static inline void
+labels_free(struct labels *labels)
+{
+	FREE(labels->text.bytes, labels->start);
+}
+
+/* Users' names and symbols, written so that they stay text wherever they go. */
+
+enum dialect {
+	QUOTE_PLAIN, /* a field that reads back as this word; quoted only if it must be */
+	QUOTE_CSV,
+	QUOTE_TSV,
+	QUOTE_MARKDOWN,
+	QUOTE_LATEX,
+	QUOTE_DOT,     /* a whole string, with its quotes */
+	QUOTE_GNUPLOT, /* the same, for use with noenhanced */
+};
+
+/* Appends the word to text. */
+void quote(struct text *text, const char *word, size_t length, enum dialect dialect);
+
+/* Writes it to standard output. */
+void quote_print(const char *word, enum dialect dialect);
+
+/* A dictionary that numbers words from 0 in the order they are added. */
+
+/* Zeroed, it is empty. */
+struct words {
+	size_t count;
+	char **word;
+	size_t *slot, slots; /* the hash table */
+};
+
+/* The word's number, or words->count if it is not there. */
+size_t words_find(const struct words *words, const char *word, size_t length);
+
+/* The word's number, after adding it if it is new. */
+size_t words_add(struct words *words, const char *word, size_t length);
+
+void words_free(struct words *words);
+
+/* A line as fields, and what a field holds.  Lines end in LF, CR LF or CR, and never in nothing. */
+
+struct field {
+	const char *text; /* without the blanks and quotes around it */
+	size_t length;
+	char quote; /* the one it stood in, which is doubled inside; else 0 */
+};
+
+/* A place in a line.  The separator ' ' stands for any run of blanks. */
+struct cursor {
+	const char *at;
+	char separator;
+	bool done;     /* `at` is then the line's end, or the comment that ends it */
+	bool unclosed; /* a quote was */
+};
+
+enum kind {
+	FIELD_MISSING,
+	FIELD_NUMBER, /* perhaps infinite */
+	FIELD_TRUTH,  /* true or false */
+	FIELD_STAMP,  /* a date or time */
+	FIELD_WORD,
+};
+
+static inline bool
+is_blank(char c)
+{
+	return c == ' ' || c == '\t';
+}
+
+static inline bool
+is_line_end(char c)
+{
+	return c == '\n' || c == '\r';
+}
+
+static inline const char *
+skip_blanks(const char *p)
+{
+	while (is_blank(*p))
+		p++;
+	return p;
+}
+
+/* The start of the next line, given the end of this one. */
+static inline const char *
+line_after(const char *end)
+{
+	return end + 1 + (end[0] == '\r' && end[1] == '\n');
+}
+
+const char *line_end(const char *p);
+bool line_is_comment(const char *line);
+
+static inline struct cursor
+cursor_at(const char *line, char separator)
+{
+	return (struct cursor){line, separator, false, false};
+}
+
+/* Takes the next field; false if there is none. */
+bool field_next(struct cursor *cursor, struct field *field);
+
+/* Whether nothing but separators is left. */
+bool fields_are_empty(struct cursor cursor);
+
+/* Also sets *value: NaN unless it is a number or a truth.  A point of 0 is either mark. */
+enum kind field_kind(struct field field, char point, double *value);
+
+/* Whether it stands for no symbol.  Quotes make a word of anything but nothing. */
+bool field_is_missing(struct field field);
+
+/* The field with its inner quotes made single; the text may then lie in scratch. */
+struct field field_unquoted(struct field field, struct text *scratch);
+
+/* The same as a new string. */
+char *field_string(struct field field);
+
+/* Its first bytes, fit to stand in a message; valid until the next call. */
+const char *field_shown(struct field field);
+
+/* The one parser of block files: it splits chains and models into blocks.  See thsom-chain(5). */
+
+/* The comments that open and close a model.  The first goes on to give the version. */
+#define MODEL_OPENING "thsom model"
+#define MODEL_CLOSING "end of model"
+
+/* Every name.  None begins another, as gnuplot's `index` matches by prefix. */
+enum block_name {
+	/* Known in any file. */
+	BLOCK_S,
+	BLOCK_A,
+	BLOCK_I,
+	BLOCK_NOISE,
+	BLOCK_COVARIANCE,
+	BLOCK_NAMES,
+	BLOCK_LAG,
+	BLOCK_W,
+	BLOCK_M,
+	NOTE_COLUMNS, /* a note has no lines: its text is what follows the colon */
+	NOTE_FLOOR,
+
+	/* Known only within a model, so that a chain may have "# scale: metres" as a comment. */
+	NOTE_RULE,
+	NOTE_SPREAD,
+	NOTE_GRID,
+	NOTE_PARENT,
+	BLOCK_FIELDS,
+	BLOCK_USED,
+	BLOCK_ORIGIN,
+	BLOCK_SCALE,
+	BLOCK_FLOOR,
+	BLOCK_CELLS,
+	BLOCK_OWNER,
+	BLOCK_CONTEXT,
+	BLOCK_STEPS,
+	BLOCK_RECENT,
+	BLOCK_VISITS,
+	BLOCK_STARTS,
+	BLOCK_ABSENT,
+	BLOCK_VARIANCE,
+	BLOCK_COUNTS,
+
+	BLOCK_BARE,   /* the lines outside any block */
+	BLOCK_WANTED, /* the one that block_find() was asked for */
+	BLOCK_KINDS,
+};
+
+extern const char *const block_names[BLOCK_KINDS];
+
+struct block {
+	const char *file, *name;
+	size_t heading;    /* the line that names it; 0 if there is no such block */
+	size_t line, last; /* the first and last lines of its text */
+	size_t rows;       /* the lines of text that are neither blank nor comments */
+	struct text text;  /* each line ends in LF; its owner frees text.bytes */
+};
+
+/* One chain, or one model. */
+struct blocks {
+	size_t version; /* of a model's format; 0 if its first line is not there */
+	bool closed;    /* its last line is there */
+	struct block block[BLOCK_KINDS];
+};
+
+struct block_file {
+	const char *name;
+	FILE *stream;
+	size_t line;
+	const char *wanted;
+};
+
+/* "-" is standard input. */
+struct block_file blocks_open(const char *path);
+
+/* Reads to the end of a model or of the file.  False, and closes the file, if nothing was left. */
+bool blocks_next(struct block_file *file, struct blocks *blocks);
+
+void blocks_free(struct blocks *blocks);
+
+/* The block of any name, from the last model or chain in a file.  Fails if there is none. */
+struct block block_find(const char *path, const char *name);
+
+/* The one reader: files as people save them, to batches of rows.  See thsom-sequence(5). */
+
+/* Which fields of a file are in use.  A model records this, to read other files alike. */
+struct columns {
+	size_t fields; /* in a row of the file; 0 if not known, as for a hand-written chain */
+	size_t count;  /* in use */
+	size_t *field; /* where each stands, from 0; NULL if fields is 0 */
+	char **name;   /* what each is called, or NULL if the file has no header */
+};
+
+struct columns columns_copy(const struct columns *columns);
+void columns_free(struct columns *columns);
+
+enum { MANY_TICKS = 9 }; /* the steps in one direction that make a column a clock */
+
+enum symbols {
+	SYMBOLS_NEVER,
+	SYMBOLS_IF_WORDS, /* if what is to be read is one column of words */
+	SYMBOLS_ALWAYS,
+};
+
+struct reading {
+	const char *list; /* -c, or NULL */
+	bool join;        /* --join */
+
+	/*
+	 * The columns a model was trained on, or NULL to take every column of numbers.  Without a
+	 * list, a file must have them by name, or the same layout, or those columns alone.
+	 */
+	const struct columns *like;
+
+	/* Symbols are read as their numbers in `words`, which grows unless it is `closed`. */
+	enum symbols symbols;
+	struct words *words;
+	bool closed; /* a word not there is read as words->count */
+};
+
+struct batch {
+	struct rows rows;
+
+	/*
+	 * The blank lines before each row and, in one entry more, after the last.  The join between
+	 * two files counts as one, unless there are some already.  All zero under --join, but for
+	 * that join.
+	 */
+	const uint32_t *blanks;
+};
+
+struct reader;
+
+/* Reads the files in turn; none, or "-", is standard input.  Any fault in them is fatal. */
+struct reader *reader_open(char *const *paths, size_t count, const struct reading *how);
+
+/* Reads text in memory, which begins at the given line of the named file. */
+struct reader *reader_open_text(const char *name, size_t line, const char *text, size_t length,
+                                const struct reading *how);
+
+/*
+ * The next rows, valid until the next call; false at the end.  A batch is a few megabytes at most.
+ * It holds whatever has arrived, which may be blank lines alone: the reader waits only when it has
+ * nothing to give, and flushes standard output first.
+ */
+bool reader_next(struct reader *reader, struct batch *batch);
+
+/*
+ * Leaves the work on the last batch to the next reader_next(), which does it on one thread while
+ * the others parse, or before it waits.  The batch stays valid until then, but for reader_line().
+ */
+void reader_defer(struct reader *reader, void (*run)(void *context), void *context);
+
+/* These hold from the first row on. */
+const struct columns *reader_columns(const struct reader *reader);
+bool reader_has_symbols(const struct reader *reader);
+const char *reader_left_out(const struct reader *reader); /* "1 (date), 6 (weather)", or "" */
+
+/* The file of the last batch, and the line of one of its rows: for messages. */
+const char *reader_file(const struct reader *reader);
+size_t reader_line(const struct reader *reader, size_t row);
+
+void reader_close(struct reader *reader);
