@@ -24,8 +24,11 @@ static const struct flag flags[] = {
 };
 
 static const struct command command = {
-    "matfmt", "[FILE...]", "Align, convert, reshape and compare matrices.",
-    flags,    NULL,        "thsom-extract model | matfmt -b A -d 2",
+    .name = "matfmt",
+    .operands = "[FILE...]",
+    .purpose = "Align, convert, reshape and compare matrices.",
+    .flags = flags,
+    .example = "thsom-extract model | matfmt -b A -d 2",
 };
 
 struct request {

@@ -92,6 +92,7 @@ static const struct command command = {
     "  analyses  stationary classes dwell passage absorb committor timescales entropy\n"
     "  to read   summary dot gnuplot voronoi",
     "thsom-train data.txt | thsom-extract -p summary",
+    NULL,
 };
 
 static void

@@ -5,18 +5,7 @@
 #include "base/base.h"
 #include "predict/predict.h"
 
-enum {
-	AHEAD = LONG_ONLY,
-	START,
-	JOIN,
-	FORECAST,
-	ATTRACTOR,
-	SMOOTH,
-	VITERBI,
-	SCORE,
-	CLASSIFY,
-	CHECK
-};
+enum { AHEAD = LONG_ONLY, START, FORECAST, ATTRACTOR, SMOOTH, VITERBI, SCORE, CLASSIFY, CHECK };
 
 static const struct flag flags[] = {
     {'p', "print", "FIELDS", "what to print for each row (default next; in hindsight, state)"},
@@ -29,8 +18,6 @@ static const struct flag flags[] = {
     {SCORE, "score", NULL, "for each sequence: rows, log-likelihood, the same per row"},
     {CLASSIFY, "classify", NULL, "for each sequence on standard input: the best MODEL, its lead"},
     {CHECK, "check", NULL, "measure how well the model fits"},
-    {'c', "columns", "LIST", "use these columns, such as 2,4-6 or names"},
-    {JOIN, "join", NULL, "ignore blank lines"},
     {'d', "digits", "N", "print N decimals"},
     {0},
 };
@@ -40,6 +27,7 @@ static const struct command command = {
     .operands = "MODEL [FILE...]",
     .purpose = "Follow a model or chain along rows of data, and print a line for each.",
     .flags = flags,
+    .shared = row_flags,
     .more = "fields, separated by commas:\n"
             "  next, next-state   the most probable next state's vector or symbol; its number\n"
             "  mean, sd           the expected next vector; its standard deviation\n"
@@ -88,12 +76,6 @@ take_option(struct request *r, int key)
 	case START:
 		r->start = option_text();
 		break;
-	case 'c':
-		r->how.list = option_text();
-		break;
-	case JOIN:
-		r->how.join = true;
-		break;
 	case 'd':
 		r->format.digits.decimals = (int)option_count(0, MAX_DIGITS);
 		break;
@@ -136,7 +118,8 @@ main(int argc, char *argv[])
 	struct request r = {.format = {.digits = DEFAULT_DIGITS, .ahead = 1}};
 
 	for (int key; (key = option_next(&command, argc, argv));)
-		take_option(&r, key);
+		if (!row_option(&r.how, key))
+			take_option(&r, key);
 	char *const *operands = argv + optind;
 	const size_t count = (size_t)(argc - optind), models = r.mode == CLASSIFY ? count : 1;
 	const enum hindsight hindsight = r.mode == SMOOTH    ? HINDSIGHT_SMOOTH

@@ -14,7 +14,6 @@ enum {
 	SPREAD,
 	LAG,
 	SYMBOLS,
-	JOIN,
 	FROM,
 	PART,
 	MERGE,
@@ -40,8 +39,6 @@ static const struct flag flags[] = {
     {SPREAD, "spread", "KIND", "diag (default), shared or full"},
     {LAG, "lag", "K", "learn transitions over K rows"},
     {SYMBOLS, "symbols", NULL, "make each distinct value of one column a state"},
-    {'c', "columns", "LIST", "use these columns, such as 2,4-6 or names"},
-    {JOIN, "join", NULL, "ignore blank lines"},
     {'s', "seed", "N", "seed the random numbers (default 1)"},
     {FROM, "from", "MODEL", "continue MODEL with the new rows"},
     {PART, "part", "MODEL", "count this input alone, with MODEL held fixed"},
@@ -66,6 +63,7 @@ static const struct command command = {
     .operands = "[FILE...]",
     .purpose = "Learn a Markov chain from rows of numbers or symbols, and write the model.",
     .flags = flags,
+    .shared = row_flags,
     .example = "mcgen -n 20000 paper.mc | thsom-train | thsom-extract",
 };
 
@@ -174,12 +172,6 @@ take_option(struct training *t, int key)
 	case SYMBOLS:
 		t->how.symbols = SYMBOLS_ALWAYS;
 		break;
-	case 'c':
-		t->how.list = option_text();
-		break;
-	case JOIN:
-		t->how.join = true;
-		break;
 	case 's':
 		t->seed = option_seed();
 		break;
@@ -254,7 +246,8 @@ main(int argc, char *argv[])
 	};
 
 	for (int key; (key = option_next(&command, argc, argv));)
-		take_option(&t, key);
+		if (!row_option(&t.how, key))
+			take_option(&t, key);
 	check_options(&t);
 	if (base_path)
 		take_base(&t);

@@ -91,6 +91,7 @@ struct command {
 	const struct flag *flags; /* ends with a zeroed entry */
 	const char *more;         /* further lines of help, or NULL */
 	const char *example;
+	const struct flag *shared; /* a table that other programs have too, or NULL */
 };
 
 /*

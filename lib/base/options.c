@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MAX_FLAGS = 40, SHOW_VERSION = 2 * LONG_ONLY };
+enum { MAX_FLAGS = 64, SHOW_VERSION = 2 * LONG_ONLY };
 
 static const struct flag common[] = {
     {'j', "jobs", "N", "use at most N threads (default: the cores available)"},
@@ -55,6 +55,8 @@ option_next(const struct command *command, int argc, char *argv[])
 	if (!known) {
 		program = command->name;
 		enrol(command->flags);
+		if (command->shared)
+			enrol(command->shared);
 		enrol(common);
 	}
 	for (int key; (key = getopt_long(argc, argv, letters, longs, NULL)) != -1;) {

@@ -167,6 +167,7 @@ struct intake {
 	struct clock *clocks;
 	double *first;
 	size_t filled;
+	const double *label;
 };
 
 static void
@@ -180,7 +181,19 @@ take_rows(void *context)
 		watch_clock(&k->clocks[j], k->rows, j);
 	watch_values(k->first, k->in.step, k->rows);
 	k->filled = filled ? k->in.store->rows + filled : k->filled;
-	store_add(k->in.store, k->rows);
+	if (!k->label) {
+		store_add(k->in.store, k->rows);
+		return;
+	}
+	const size_t d = k->rows.d;
+	struct rows wider = {k->rows.count, d + 1, NEW(k->rows.count * (d + 1), double),
+	                     k->rows.mark};
+	for (size_t t = 0; t < wider.count; t++) {
+		memcpy(wider.x + t * wider.d, k->rows.x + t * d, d * sizeof *wider.x);
+		wider.x[t * wider.d + d] = k->label[t];
+	}
+	store_add(k->in.store, wider);
+	free(wider.x);
 }
 
 struct input
@@ -191,14 +204,16 @@ input_load(struct reader *reader, struct batch batch, const struct reading *how,
 	char left_out[LIST] = "";
 
 	if (batch.rows.count) {
-		k = (struct intake){{store_new(d, lag, MEMORY(d)),
+		k = (struct intake){{store_new(d + !!how->label, lag, MEMORY(d)),
 		                     columns_copy(reader_columns(reader)), NEW(d, double)},
 		                    .clocks = NEW(d, struct clock),
 		                    .first = NEW(d, double)};
 		for (size_t j = 0; j < d; j++)
 			k.first[j] = NAN;
+		k.in.store->d = k.in.store->label = d;
 		do {
 			k.rows = batch.rows;
+			k.label = batch.label;
 			reader_defer(reader, take_rows, &k);
 		} while (reader_next(reader, &batch));
 		/* Spreadsheets leave empty rows at the end, and those say nothing. */

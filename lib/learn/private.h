@@ -15,6 +15,7 @@
 struct store {
 	size_t rows, width; /* as stored */
 	size_t d, *keep;    /* the columns in use, and where each is stored */
+	size_t label;       /* where the labels are stored, if the reading asked for them */
 	size_t lag;
 	struct spool values, marks;
 };
@@ -37,6 +38,17 @@ void store_free(struct store *store);
  */
 struct rows store_read(const struct store *store, size_t first, size_t end, size_t margin,
                        struct row_buffer *buffer);
+
+/* The same rows in the same order, with one value each: the label's number, or NaN. */
+static inline struct store
+store_labels(const struct store *store)
+{
+	struct store labels = *store;
+
+	labels.d = 1;
+	labels.keep = (size_t *)&store->label;
+	return labels;
+}
 
 void row_buffer_free(struct row_buffer *buffer);
 

@@ -187,6 +187,90 @@ column_names_write(const struct model *m)
 	putchar('\n');
 }
 
+static _Noreturn void
+refuse_note(const struct block *note)
+{
+	fail("%s:%zu: the model is damaged: %s cannot be read", note->file, note->heading,
+	     note->name);
+}
+
+/* The number that a note opens with, and in *rest what follows it. */
+static double
+note_number(const struct block *note, char **rest)
+{
+	const double value = strtod(note->text.bytes, rest);
+
+	if (!(value > 0 && isfinite(value)))
+		refuse_note(note);
+	return value;
+}
+
+static struct place
+place_read(const struct block *note, size_t fields)
+{
+	struct field name;
+	char *rest;
+
+	if (!note->rows)
+		return (struct place){0};
+	const double field = note_number(note, &rest);
+	if (field > (double)fields || field != floor(field))
+		refuse_note(note);
+	struct cursor cursor = cursor_at(rest, ' ');
+	return (struct place){(size_t)field,
+	                      field_next(&cursor, &name) ? field_string(name) : NULL};
+}
+
+void
+roles_read(struct columns *columns, const struct blocks *blocks)
+{
+	const struct block *block = blocks->block, *missing = &block[NOTE_MISSING];
+	char *unit;
+
+	columns->time = place_read(&block[NOTE_TIME], columns->fields);
+	columns->key = place_read(&block[NOTE_KEY], columns->fields);
+	if (block[NOTE_STEP].rows) {
+		columns->timing.step = note_number(&block[NOTE_STEP], &unit);
+		columns->timing.seconds = *unit == 's';
+	}
+	if (block[NOTE_GAP].rows)
+		columns->timing.gap = note_number(&block[NOTE_GAP], &unit);
+	if (missing->rows)
+		columns->missing = string_of(missing->text.bytes, missing->text.length - 1);
+}
+
+static void
+place_write(enum block_name note, struct place place)
+{
+	if (!place.field)
+		return;
+	printf("# %s: %zu%s", block_names[note], place.field, place.name ? " " : "");
+	if (place.name)
+		quote_print(place.name, QUOTE_PLAIN);
+	putchar('\n');
+}
+
+static void
+time_write(enum block_name note, double time, bool seconds)
+{
+	char text[NUMBER_ROOM];
+
+	*number_exact(text, time) = 0;
+	if (time > 0)
+		printf("# %s: %s%s\n", block_names[note], text, seconds ? "s" : "");
+}
+
+void
+roles_write(const struct columns *columns)
+{
+	place_write(NOTE_TIME, columns->time);
+	place_write(NOTE_KEY, columns->key);
+	time_write(NOTE_STEP, columns->timing.step, columns->timing.seconds);
+	time_write(NOTE_GAP, columns->timing.gap, columns->timing.seconds);
+	if (columns->missing)
+		printf("# %s: %s\n", block_names[NOTE_MISSING], columns->missing);
+}
+
 void
 block_write(enum block_name name, const double *x, size_t rows, size_t columns,
             const struct digits *digits, size_t kinds)

@@ -9,7 +9,7 @@
 #include "model/model.h"
 #include "model/private.h"
 
-enum { FORMAT = 2, PARTS = 16 };
+enum { FORMAT = 2, PARTS = 20 };
 
 #define MOST 1e18     /* of anything counted */
 #define MISMATCH 1e-9 /* between M and what the counts imply */
@@ -48,6 +48,7 @@ parts_of(struct model *m)
 	return (struct parts){{
 	    {BLOCK_FIELDS, from_file, 1, (double)d, MAX_LINE, .whole = &m->columns.fields},
 	    {BLOCK_USED, from_file, d, 0, MAX_LINE, .whole = m->columns.field},
+	    {BLOCK_PERIOD, m->columns.period != NULL, d, 0, DBL_MAX, .real = m->columns.period},
 	    {BLOCK_ORIGIN, 1, d, -DBL_MAX, DBL_MAX, .real = m->scaling.origin},
 	    {BLOCK_SCALE, 1, d, DBL_TRUE_MIN, DBL_MAX, .real = m->scaling.scale},
 	    {BLOCK_FLOOR, 1, d, 0, DBL_MAX, .real = m->scaling.floor},
@@ -113,6 +114,7 @@ model_write(const struct model *model)
 	if (m.parent)
 		printf("# %s: %016" PRIx64 "\n", block_names[NOTE_PARENT], m.parent);
 	column_names_write(&m);
+	roles_write(&m.columns);
 	labels_write(&m);
 	for (size_t i = 0; i < PARTS; i++)
 		write_part(&parts.part[i]);
@@ -281,6 +283,7 @@ model_from(const struct blocks *blocks)
 	                      (m->parent = strtoull(parent->text.bytes, NULL, 16))))
 		refuse(parent, "is not a fingerprint");
 	m->columns.field = block[BLOCK_FIELDS].heading ? NEW(m->d, size_t) : NULL;
+	m->columns.period = block[BLOCK_PERIOD].heading ? NEW(m->d, double) : NULL;
 	m->map.recent_count = MIN(block[BLOCK_RECENT].rows, RECENT);
 	m->states.owner = block[BLOCK_OWNER].heading ? NEW(m->n, size_t) : NULL;
 
@@ -293,6 +296,7 @@ model_from(const struct blocks *blocks)
 		check_synapses(m, &block[BLOCK_M]);
 	count_states(m, &block[BLOCK_OWNER]);
 	labels_read(m, blocks);
+	roles_read(&m->columns, blocks);
 	check_places(m, block);
 	check_evidence(m, block);
 	return m;

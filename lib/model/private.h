@@ -28,6 +28,10 @@ void labels_read(struct model *model, const struct blocks *blocks);
 void labels_write(const struct model *model);
 void column_names_write(const struct model *model);
 
+/* The notes of a model on the clock, the key and missing values. */
+void roles_read(struct columns *columns, const struct blocks *blocks);
+void roles_write(const struct columns *columns);
+
 /* Writes a heading, after the two blank lines that close the block before, then output_matrix(). */
 void block_write(enum block_name name, const double *x, size_t rows, size_t columns,
                  const struct digits *digits, size_t kinds);

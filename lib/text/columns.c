@@ -3,12 +3,22 @@
 #include <stdio.h>
 #include <string.h>
 
+static char *
+string_copy(const char *string)
+{
+	return string ? string_of(string, SIZE_MAX) : NULL;
+}
+
 struct columns
 columns_copy(const struct columns *columns)
 {
 	struct columns copy = *columns;
 
 	copy.field = COPY(columns->field, columns->count);
+	copy.period = COPY(columns->period, columns->count);
+	copy.time.name = string_copy(columns->time.name);
+	copy.key.name = string_copy(columns->key.name);
+	copy.missing = string_copy(columns->missing);
 	copy.name = COPY(columns->name, columns->count);
 	for (size_t c = 0; copy.name && c < copy.count; c++)
 		copy.name[c] = string_of(copy.name[c], strlen(copy.name[c]));
@@ -20,7 +30,8 @@ columns_free(struct columns *columns)
 {
 	for (size_t c = 0; columns->name && c < columns->count; c++)
 		free(columns->name[c]);
-	FREE(columns->name, columns->field);
+	FREE(columns->name, columns->field, columns->period, columns->time.name, columns->key.name,
+	     columns->missing);
 	*columns = (struct columns){0};
 }
 

@@ -312,6 +312,10 @@ struct piece {
 /* A batch, with room to spare. */
 struct parsed {
 	struct rows rows;
+	double *time, *label;
+	struct field *stamp, *kept;
+	uint32_t *key;
+	struct text spelt;
 	uint32_t *blanks, *lines; /* the latter counted from the reader's first_line */
 	size_t room;
 };
@@ -330,6 +334,11 @@ struct reader {
 	bool dense;     /* every field is a number that stays in its place */
 	bool dated;     /* the first field is a date, and not in use */
 	bool settled, alone, warned;
+
+	size_t time, key, label, *kept, keeps;
+	char **kept_name;
+	struct words keys;
+	double last;
 
 	uint8_t opens; /* the marks due to the next row */
 	bool touching; /* no blank line has come since the last row */

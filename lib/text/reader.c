@@ -7,6 +7,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <time.h>
 
 #include "base/base.h"
 
@@ -118,6 +119,70 @@ take_turn(void *context, size_t turn)
 		chore_do(&reader->input.chore);
 }
 
+static double
+seconds_of(struct field field)
+{
+	struct tm date = {0};
+	double value;
+
+	if (field_kind(field, 0, &value) != FIELD_STAMP)
+		return value;
+	const char *rest = strptime(field.text, "%Y-%m-%d", &date);
+	if (rest && rest < field.text + field.length && !strptime(rest + 1, "%H:%M:%S", &date))
+		strptime(rest + 1, "%H:%M", &date);
+	return rest ? (double)timegm(&date) : NAN;
+}
+
+/* Takes the fields that are not values from the lines that have just been parsed. */
+static void
+take_roles(struct reader *reader, const char *text, size_t length)
+{
+	struct parsed *const now = &reader->now;
+	struct columns *const columns = &reader->choice.columns;
+	const size_t count = now->rows.count;
+	struct field *fields = NEW(reader->layout.fields + 1, struct field);
+
+	now->spelt.length = 0;
+	text_add(&now->spelt, text, length + 1);
+	text = now->spelt.bytes;
+	if (reader->time)
+		RESIZE(now->time, count), RESIZE(now->stamp, count);
+	if (reader->key)
+		RESIZE(now->key, count);
+	if (reader->label)
+		RESIZE(now->label, count);
+	if (reader->keeps)
+		RESIZE(now->kept, count * reader->keeps);
+	for (size_t t = 0, line = 0; t < count; t++) {
+		for (; line < now->lines[t]; line++)
+			text = line_after(line_end(text));
+		struct cursor cursor = cursor_at(text, reader->layout.separator);
+		for (size_t f = 1; f <= reader->layout.fields; f++)
+			field_next(&cursor, &fields[f]);
+		const struct field key = fields[reader->key], label = fields[reader->label];
+		for (size_t k = 0; k < reader->keeps; k++)
+			now->kept[t * reader->keeps + k] = fields[reader->kept[k] + 1];
+		if (reader->label)
+			now->label[t] =
+			    field_is_missing(label)
+			        ? NAN
+			        : (double)words_add(reader->how.labels, label.text, label.length);
+		if (reader->key) {
+			const size_t known = reader->keys.count;
+
+			now->key[t] = (uint32_t)words_add(&reader->keys, key.text, key.length);
+			now->rows.mark[t] |= now->key[t] == known ? ROW_OPENS : 0;
+		}
+		if (reader->time) {
+			now->time[t] = seconds_of(now->stamp[t] = fields[reader->time]);
+			if (columns->timing.step == 0 && now->time[t] > reader->last)
+				columns->timing.step = now->time[t] - reader->last;
+			reader->last = now->time[t];
+		}
+	}
+	free(fields);
+}
+
 /* Parses what is at hand; false if that made no batch. */
 static bool
 parse(struct reader *reader)
@@ -125,6 +190,7 @@ parse(struct reader *reader)
 	struct window *const input = &reader->input;
 	const size_t count = share_out(reader);
 	const struct piece *piece = reader->piece;
+	const char *const start = input->text;
 	uint32_t blanks = 0;
 
 	if (count == 1) { /* too little to share; and a piece alone may add words */
@@ -147,6 +213,8 @@ parse(struct reader *reader)
 			window_pass(input, (size_t)(piece->span.start - input->text), piece->lines);
 	}
 	reader->now.blanks[reader->now.rows.count] = blanks;
+	if (reader->time || reader->key || reader->label || reader->keeps)
+		take_roles(reader, start, (size_t)(input->text - start));
 	return reader->now.rows.count || blanks;
 }
 
@@ -172,6 +240,50 @@ map_columns(struct reader *reader, const struct columns *columns)
 		reader->dense &= columns->field[c] == c;
 	}
 	reader->now.rows.d = columns->count;
+}
+
+static size_t
+field_given(const struct reader *reader, const char *name, size_t otherwise)
+{
+	size_t count;
+
+	if (!name)
+		return otherwise <= reader->layout.fields ? otherwise : 0;
+	size_t *fields = list_fields(name, &reader->layout, &reader->input, &count);
+	const size_t field = *fields + 1;
+	free(fields);
+	return field;
+}
+
+static void
+find_roles(struct reader *reader)
+{
+	const struct reading *how = &reader->how;
+	struct columns *const columns = &reader->choice.columns;
+	const struct columns *like = how->like ? how->like : columns;
+	const bool same = like->fields == reader->layout.fields;
+
+	reader->time = field_given(reader, how->time, reader->dated ? 1 : same * like->time.field);
+	reader->key = field_given(reader, how->by, same * like->key.field);
+	reader->label = field_given(reader, how->label, 0);
+	columns->time.field = reader->time;
+	columns->key.field = reader->key;
+	columns->timing = like->timing;
+	columns->timing.seconds |= reader->dated || how->dt.amount > 0;
+	if (how->dt.amount > 0)
+		columns->timing.step = how->dt.amount;
+	reader->last = NAN;
+	if (!how->keep || reader->kept)
+		return;
+	reader->kept = list_fields(how->keep, &reader->layout, &reader->input, &reader->keeps);
+	reader->kept_name = NEW(reader->keeps, char *);
+	for (size_t k = 0; k < reader->keeps; k++) {
+		char number[NUMBER_ROOM];
+
+		*number_whole(number, reader->kept[k] + 1) = 0;
+		reader->kept_name[k] = string_of(
+		    reader->layout.name ? reader->layout.name[reader->kept[k]] : number, SIZE_MAX);
+	}
 }
 
 /* Settles a file's layout and columns; false if it has no rows.  Later files follow the first. */
@@ -213,6 +325,7 @@ settle(struct reader *reader)
 		reader->header = string_of(header, (size_t)(line_end(header) - header));
 	}
 	reader->dated = shape_with(input->text + layout->first, layout->separator, 0).stamps;
+	find_roles(reader);
 	layout_enter(layout, input);
 	reader->opens = ROW_OPENS | ROW_FILE;
 	reader->alone = true;
@@ -236,7 +349,10 @@ reader_next(struct reader *reader, struct batch *batch)
 		if ((reader->settled || settle(reader)) && window_has(&reader->input, 0)) {
 			if (!parse(reader))
 				continue;
-			*batch = (struct batch){reader->now.rows, reader->now.blanks};
+			*batch =
+			    (struct batch){reader->now.rows, reader->now.time,  reader->now.stamp,
+			                   reader->now.key,  reader->now.label, reader->now.kept,
+			                   reader->keeps,    reader->now.blanks};
 			return true;
 		}
 		chore_do(&reader->input.chore);
@@ -307,6 +423,18 @@ reader_left_out(const struct reader *reader)
 }
 
 const char *
+reader_kept_name(const struct reader *reader, size_t k)
+{
+	return reader->kept_name[k];
+}
+
+const char *
+reader_key(const struct reader *reader, uint32_t key)
+{
+	return reader->keys.word[key];
+}
+
+const char *
 reader_file(const struct reader *reader)
 {
 	return reader->input.name;
@@ -321,7 +449,8 @@ reader_line(const struct reader *reader, size_t row)
 static void
 parsed_free(struct parsed *parsed)
 {
-	FREE(parsed->rows.x, parsed->rows.mark, parsed->blanks, parsed->lines);
+	FREE(parsed->rows.x, parsed->rows.mark, parsed->blanks, parsed->lines, parsed->time,
+	     parsed->label, parsed->stamp, parsed->kept, parsed->key, parsed->spelt.bytes);
 }
 
 void
@@ -333,5 +462,8 @@ reader_close(struct reader *reader)
 		free(reader->piece[i].scratch.bytes);
 	parsed_free(&reader->now);
 	parsed_free(&reader->spare);
-	FREE(reader->column, reader);
+	for (size_t k = 0; k < reader->keeps; k++)
+		free(reader->kept_name[k]);
+	words_free(&reader->keys);
+	FREE(reader->kept, reader->kept_name, reader->column, reader);
 }

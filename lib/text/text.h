@@ -262,9 +262,15 @@ enum block_name {
 	NOTE_RULE,
 	NOTE_SPREAD,
 	NOTE_GRID,
+	NOTE_TIME,
+	NOTE_KEY,
+	NOTE_STEP,
+	NOTE_GAP,
+	NOTE_MISSING,
 	NOTE_PARENT,
 	BLOCK_FIELDS,
 	BLOCK_USED,
+	BLOCK_PERIOD,
 	BLOCK_ORIGIN,
 	BLOCK_SCALE,
 	BLOCK_FLOOR,
@@ -321,13 +327,36 @@ struct block block_find(const char *path, const char *name);
 
 /* The one reader: files as people save them, to batches of rows.  See thsom-sequence(5). */
 
-/* Which fields of a file are in use.  A model records this, to read other files alike. */
-struct columns {
-	size_t fields; /* in a row of the file; 0 if not known, as for a hand-written chain */
-	size_t count;  /* in use */
-	size_t *field; /* where each stands, from 0; NULL if fields is 0 */
-	char **name;   /* what each is called, or NULL if the file has no header */
+/* Where a file keeps something other than values. */
+struct place {
+	size_t field; /* from 1; 0 if it has no such column */
+	char *name;   /* or NULL */
 };
+
+struct timing {
+	double step;  /* the usual time from row to row; 0 if there is neither a clock nor --dt */
+	double gap;   /* a longer step ends a sequence; 0 if none does */
+	bool seconds; /* the unit of both, beside dates or --dt; otherwise it is the clock's own */
+};
+
+/* The roles of a file's fields.  A model records this, to read other files alike. */
+struct columns {
+	size_t fields;  /* in a row of the file; 0 if not known, as for a hand-written chain */
+	size_t count;   /* that hold values */
+	size_t *field;  /* where each stands, from 0; NULL if fields is 0 */
+	char **name;    /* what each is called, or NULL if the file has no header */
+	double *period; /* at which each wraps, or 0; NULL if none does */
+
+	struct place time, key;
+	struct timing timing;
+	char *missing; /* more spellings of a missing value, as --missing takes them, or NULL */
+};
+
+static inline double
+columns_period(const struct columns *columns, size_t j)
+{
+	return columns->period ? columns->period[j] : 0;
+}
 
 struct columns columns_copy(const struct columns *columns);
 void columns_free(struct columns *columns);
@@ -340,9 +369,30 @@ enum symbols {
 	SYMBOLS_ALWAYS,
 };
 
+/* A TIME on the command line, such as 30m.  Zeroed, none was given. */
+struct duration {
+	double amount;
+	bool seconds;       /* it had a unit, and has been converted */
+	const char *option; /* for messages */
+};
+
+/* The argument of the option last returned, which has this name. */
+struct duration duration_option(const char *option);
+
+/* In the clock's units, and in rows.  A unit with neither dates nor --dt is a misuse. */
+double duration_time(struct duration duration, const struct timing *timing);
+double duration_rows(struct duration duration, const struct timing *timing);
+
 struct reading {
-	const char *list; /* -c, or NULL */
-	bool join;        /* --join */
+	/* The row options.  Any that is not given is as in `like`. */
+	const char *list, *time, *by, *missing;
+	struct duration dt, gap;
+	bool join;
+
+	const char *keep;  /* a list of fields to pass on as they are spelt, or NULL */
+	bool stamps;       /* pass on the clock's spelling too */
+	const char *label; /* a column to read apart from the values, as numbers in `labels` */
+	struct words *labels;
 
 	/*
 	 * The columns a model was trained on, or NULL to take every column of numbers.  Without a
@@ -356,8 +406,34 @@ struct reading {
 	bool closed; /* a word not there is read as words->count */
 };
 
+/* The options of every program that reads rows: -c --time --dt --gap --by --missing --join. */
+enum {
+	OPTION_TIME = LONG_ONLY + 128,
+	OPTION_DT,
+	OPTION_GAP,
+	OPTION_BY,
+	OPTION_MISSING,
+	OPTION_JOIN
+};
+extern const struct flag row_flags[];
+
+/* Takes the option last returned, if it is one of those. */
+bool row_option(struct reading *how, int key);
+
+/*
+ * Rows in the order of the file.  With a key, the rows of different sequences may be interleaved,
+ * and ROW_OPENS marks a row that does not follow on from the last row with the same key.
+ */
 struct batch {
 	struct rows rows;
+
+	/* An entry for each row, or NULL if there is no such column or it was not asked for. */
+	const double *time;        /* in seconds beside dates; NaN if missing */
+	const struct field *stamp; /* the same, as spelt */
+	const uint32_t *key;       /* numbered from 0 as they first come; see reader_key() */
+	const double *label;       /* NaN if missing */
+	const struct field *kept;  /* `keeps` entries for each row */
+	size_t keeps;
 
 	/*
 	 * The blank lines before each row and, in one entry more, after the last.  The join between
@@ -393,6 +469,11 @@ void reader_defer(struct reader *reader, void (*run)(void *context), void *conte
 const struct columns *reader_columns(const struct reader *reader);
 bool reader_has_symbols(const struct reader *reader);
 const char *reader_left_out(const struct reader *reader); /* "1 (date), 6 (weather)", or "" */
+
+const char *reader_kept_name(const struct reader *reader, size_t k); /* else the field's number */
+
+/* How a key is spelt; valid until the next batch. */
+const char *reader_key(const struct reader *reader, uint32_t key);
 
 /* The file of the last batch, and the line of one of its rows: for messages. */
 const char *reader_file(const struct reader *reader);
