@@ -53,7 +53,7 @@ accuracy: all
 
 paper: all
 	@rm -rf $(BUILD)/paper && cp -R man/examples/paper $(BUILD)
-	@$(RUN) $(MAKE) -sC $(BUILD)/paper && echo "The files and figures are in $(BUILD)/paper."
+	@$(RUN) $(MAKE) -sC $(BUILD)/paper && echo "The files and figures are in $(BUILD)/paper/out."
 
 bench sweep: all $(BUILD)/measure
 	@$(RUN):"$(abspath $(BUILD))":"$(PEERS)/bin" PEERS="$(PEERS)" tests/bench/$@ '$(ARGS)'

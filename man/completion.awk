@@ -13,7 +13,7 @@ END {
 	gsub(/-/, "_", name)
 	print name "() {"
 	print "\tCOMPREPLY=()"
-	print "\t[[ $2 != -* ]] || mapfile -t COMPREPLY < <(compgen -W '" options " ' -- \"$2\")"
+	print "\t[[ $2 != -* ]] || COMPREPLY=($(compgen -W '" options " ' -- \"$2\"))"
 	print "}"
 	print "complete -o default -F " name " " program
 }

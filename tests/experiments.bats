@@ -2,24 +2,30 @@
 # The worked experiments and the accuracy trial run, and show what they claim to.
 load helpers
 
-# twice NAME MAKE-ARGUMENT... runs two copies of an experiment, one of them with `make -j`.
-# They must leave the same bytes.  What was printed is in one/printed.
-twice() {
+copy() {
 	unset MAKEFLAGS MAKELEVEL
-	cp -R "$BATS_TEST_DIRNAME/../man/examples/$1" one
+	cp -R "$BATS_TEST_DIRNAME/../man/examples/$1" "$2"
+}
+
+# twice NAME MAKE-ARGUMENT... runs two copies of an experiment, one of them with `make -j`.
+# They must leave the same bytes, and `make clean` nothing.  What was printed is in one/printed.
+twice() {
+	copy "$1" one
 	cp -R one two
 	make -s -C one "${@:2}" >one/printed
 	make -s -C two -j 4 "${@:2}" >two/printed
 	cat one/printed
 	diff -r one two
+	make -s -C two "${@:2}" clean >/dev/null
+	diff -r -x printed two "$BATS_TEST_DIRNAME/../man/examples/$1"
 }
 
 @test "the paper's experiment finds the four states in 95 of 100 runs, with a median error near 0.12" {
 	twice paper
 	awk '/^all four/ { print ($6 >= 95) }' one/printed | near 0 1
 	sed -n 's/.*median \([0-9.]*\).*/\1/p' one/printed | near 0.03 0.12
-	grep -q plot one/figure2.gp
-	grep -q plot one/figure3.gp
+	grep -q plot one/out/figure2.gp
+	grep -q plot one/out/figure3.gp
 }
 
 @test "the sweep shows the default rule's error falling with length" {
@@ -45,7 +51,49 @@ twice() {
 @test "GNU parallel gives the same model as make -j" {
 	needs parallel
 	HOME=$PWD twice shards all with-parallel
-	cmp one/round2.model one/parallel2.model
+	cmp one/out/round2.model one/out/parallel2.model
+}
+
+@test "the user's own shards are only read, and take the place of earlier results" {
+	copy shards work
+	for seed in 1 2; do mcgen -n 500 -s $seed work/source.mc >work/shard$seed.txt; done
+	touch -t 200001010000 work/shard?.txt work/my.model
+	cp -R work before
+	make -s -C work >/dev/null
+	make -s -C work SHARDS='shard1.txt shard2.txt' >/dev/null
+	thsom-extract -p visits work/out/round2.model | awk '{ sum += $1 } END { print sum }' | near 0.1 1000
+	make -s -C work clean
+	diff -r before work
+}
+
+@test "no experiment writes or removes a file that it did not make" {
+	for folder in "$BATS_TEST_DIRNAME"/../man/examples/*; do
+		copy "${folder##*/}" work
+		mkdir work/out
+		for name in model walk errors.txt sample1.txt; do echo mine | tee work/$name >work/out/$name; done
+		cp -R work before
+		run -2 make -sk -C work
+		make -s -C work clean
+		diff -r before work
+		rm -r work before
+	done
+	copy recognition work
+	make -s -C work
+	echo mine >work/out/my.model
+	make -s -C work clean
+	[ "$(ls work/out)" = my.model ]
+}
+
+@test "an experiment fails when training does, even if make ignores .SHELLFLAGS" {
+	mkdir bin
+	printf '#!/bin/sh\nexit 1\n' >bin/thsom-train
+	chmod +x bin/thsom-train
+	for folder in "$BATS_TEST_DIRNAME"/../man/examples/*; do
+		copy "${folder##*/}" .
+		PATH=$PWD/bin:$PATH run -2 make -sk -C "${folder##*/}" .SHELLFLAGS=-c
+	done
+	[ -z "$(ls sweep/out)" ]
+	[ ! -e paper/out/errors ]
 }
 
 @test "known chains come back, told the count and unaided" {

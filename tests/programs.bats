@@ -19,7 +19,13 @@ TOP=$BATS_TEST_DIRNAME/..
 		refuses 2 "$program: unknown option --nonsense" "$program" --nonsense
 		refuses 2 "$program: -j needs a value" "$program" -j
 		refuses 2 "$program: -j/--jobs: expected" "$program" -j 0
+		refuses 2 "$program: -j needs a value" "$program" file -j
+		refuses 2 "$program: --jobs needs a value" "$program" file --jobs
+		refuses 2 "$program: unknown option --nonsense" "$program" file --nonsense other
+		refuses 2 "$program: unknown option -%" "$program" --quiet -%q
+		refuses 2 "$program: --quiet takes no value" "$program" file --quiet=1
 	done
+	refuses 2 'option --se is ambiguous: --sequences or --seed' mcgen file --se=1
 }
 
 @test "every program names a file that it cannot read" {

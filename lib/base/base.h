@@ -79,6 +79,10 @@ void free_all(void *const *arrays, size_t count);
 /* Keys from here on belong to options with no letter. */
 enum { LONG_ONLY = 256 };
 
+/* An entry {HEADING, .help = "title"} opens a group in --help.  The common case comes before any.
+ */
+enum { HEADING = -1 };
+
 struct flag {
 	int key;           /* its letter, or a number from LONG_ONLY */
 	const char *name;  /* its long name */

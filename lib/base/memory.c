@@ -6,16 +6,18 @@
 
 enum { PAGE = 4096, LARGE = 4 << 20 };
 
-/* A large array asks for large pages: small ones cost more to fault in than numbers do to parse. */
 static void *
 checked(char *memory, size_t size)
 {
-	const size_t lead = (uintptr_t)memory % PAGE;
-
 	if (!memory)
 		fail("out of memory");
+#ifdef MADV_HUGEPAGE /* small pages cost more to fault in than numbers do to parse */
+	const size_t lead = (uintptr_t)memory % PAGE;
 	if (size >= LARGE)
 		madvise(memory - lead, lead + size, MADV_HUGEPAGE);
+#else
+	(void)size;
+#endif
 	return memory;
 }
 
@@ -28,7 +30,11 @@ allocate(size_t count, size_t size)
 void *
 reallocate(void *array, size_t count, size_t size)
 {
-	return checked(reallocarray(array, MAX(count, 1), size), count * size);
+	size_t bytes;
+
+	if (__builtin_mul_overflow(count, size, &bytes))
+		fail("out of memory");
+	return checked(realloc(array, MAX(bytes, 1)), bytes);
 }
 
 void *

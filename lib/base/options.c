@@ -19,31 +19,71 @@ static const struct flag common[] = {
 static const struct flag *flags[MAX_FLAGS], *current;
 static struct option longs[MAX_FLAGS];
 static char letters[2 * MAX_FLAGS] = ":";
-static const char *given[SHOW_VERSION + 1];
+static const char *given[SHOW_VERSION + 1], *last_argument;
 static size_t known;
 
 static void
 enrol(const struct flag *flag)
 {
-	for (; flag->key; flag++, known++) {
+	for (; flag->key; flag++) {
+		if (flag->key == HEADING)
+			continue;
 		flags[known] = flag;
-		longs[known] = (struct option){flag->name, flag->value != NULL, NULL, flag->key};
+		longs[known++] = (struct option){flag->name, flag->value != NULL, NULL, flag->key};
 		if (flag->key < LONG_ONLY)
 			sprintf(strchr(letters, 0), "%c%s", flag->key, flag->value ? ":" : "");
 	}
+}
+
+static const struct flag *
+flag_of(int key)
+{
+	for (size_t i = 0; i < known; i++)
+		if (flags[i]->key == key)
+			return flags[i];
+	return NULL;
+}
+
+/* Says why getopt_long() refused this word, or a letter. */
+static _Noreturn void
+refuse_option(const char *word)
+{
+	char matches[512] = "";
+
+	if (flag_of(optopt))
+		misuse("--%s takes no value", flag_of(optopt)->name);
+	if (optopt)
+		misuse("unknown option -%c", optopt);
+	const size_t length = strcspn(word, "=");
+	for (size_t i = 0, used = 0; length > 2 && i < known; i++, used = strlen(matches))
+		if (!strncmp(word + 2, flags[i]->name, length - 2))
+			snprintf(matches + used, sizeof matches - used, "%s--%s",
+			         used ? " or " : "", flags[i]->name);
+	if (*matches)
+		misuse("option %.*s is ambiguous: %s", (int)length, word, matches);
+	misuse("unknown option %s", word);
+}
+
+/* Prints the flags up to the next heading or the end, and returns that entry. */
+static const struct flag *
+help_group(const struct flag *flag)
+{
+	for (; flag->key && flag->key != HEADING; flag++) {
+		int width = flag->key < LONG_ONLY ? printf("  -%c, ", flag->key) : printf("      ");
+
+		width += printf("--%s %s", flag->name, flag->value ? flag->value : "");
+		printf("%*s%s\n", MAX(26 - width, 1), "", flag->help);
+	}
+	return flag;
 }
 
 static void
 help(const struct command *command)
 {
 	printf("usage: %s [OPTION...] %s\n%s\n\n", program, command->operands, command->purpose);
-	for (size_t i = 0; i < known; i++) {
-		const struct flag *flag = flags[i];
-		int width = flag->key < LONG_ONLY ? printf("  -%c, ", flag->key) : printf("      ");
-
-		width += printf("--%s %s", flag->name, flag->value ? flag->value : "");
-		printf("%*s%s\n", MAX(26 - width, 1), "", flag->help);
-	}
+	const struct flag *heading = help_group(command->flags);
+	for (help_group(common); heading->key; heading = help_group(heading + 1))
+		printf("\n%s:\n", heading->help);
 	if (command->more)
 		printf("\n%s\n", command->more);
 	printf("\nexample: %s\n", command->example);
@@ -54,22 +94,19 @@ option_next(const struct command *command, int argc, char *argv[])
 {
 	if (!known) {
 		program = command->name;
+		last_argument = argv[argc - 1]; /* getopt_long() may move it */
 		enrol(command->flags);
 		if (command->shared)
 			enrol(command->shared);
 		enrol(common);
 	}
 	for (int key; (key = getopt_long(argc, argv, letters, longs, NULL)) != -1;) {
-		for (size_t i = 0; i < known; i++)
-			if (flags[i]->key == key)
-				current = flags[i];
+		current = flag_of(key);
 		switch (key) {
 		case ':':
-			misuse("%s needs a value", argv[optind - 1]);
+			misuse("%s needs a value", last_argument);
 		case '?':
-			if (optopt > 0 && optopt < LONG_ONLY && !strchr(letters, optopt))
-				misuse("unknown option -%c", optopt);
-			misuse("unknown option %s", argv[optind - 1]);
+			refuse_option(argv[optind - 1]);
 		case 'j':
 			jobs = option_count(1, 4096);
 			break;

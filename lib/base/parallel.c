@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
-#include <stdbool.h>
+#include <unistd.h>
 
 enum { MAX_THREADS = 64, STACK = 256 << 10, PATIENCE = 300 };
 
@@ -24,9 +24,13 @@ static _Thread_local bool inside;
 static size_t
 cores(void)
 {
+#ifdef __linux__ /* where taskset and batch systems grant fewer than the machine has */
 	cpu_set_t set;
 
 	return sched_getaffinity(0, sizeof set, &set) ? 1 : (size_t)CPU_COUNT(&set);
+#else
+	return (size_t)MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
+#endif
 }
 
 /* Waits for a counter to be zero, or not to be.  Waking from sleep is slow, so it lingers first. */
