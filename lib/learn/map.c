@@ -68,35 +68,37 @@ quantise(const struct model *m, struct rows rows, label *nearest)
 	return error / (double)rows.count;
 }
 
-static struct model *
-settle_in_order(struct model *m, struct search *s)
+/* EM, for as long as it keeps the map in order. */
+static struct found
+converge_in_order(struct model *m, struct pass pass)
 {
-	const struct rows probes = rows_from(sample_rows(s->pass.store), 0, PROBES);
+	const struct rows probes = rows_from(sample_rows(pass.store), 0, PROBES);
 	const double most_error = quantise(m, probes, NULL) + TEARING;
-	double last = -INFINITY;
+	double last = -INFINITY, uncertainty = 0;
 
-	for (int pass = 0; pass < MOST_PASSES; pass++) {
+	for (int step = 0; step < MOST_PASSES; step++) {
 		struct model *next = model_select(m, NULL, m->n);
-		const struct fit fit = em_step(next, s->pass);
+		const struct fit fit = em_step(next, pass);
 		const bool holds = quantise(next, probes, NULL) <= most_error;
 
-		s->uncertainty = fit.uncertainty;
+		uncertainty = fit.uncertainty;
 		model_free(holds ? m : next);
 		m = holds ? next : m;
 		if (!holds || fit.log_likelihood - last < 0.03 * parameters_of(m))
 			break;
 		last = fit.log_likelihood;
 	}
-	return m;
+	return (struct found){.model = m, .uncertainty = uncertainty};
 }
 
-struct model *
-map_order(const struct model *blank, const struct grid *grid, struct search *s)
+struct found
+map_order(const struct model *blank, const struct grid *grid, struct pass pass,
+          struct random *random)
 {
 	const size_t n = grid_cells(grid);
-	const struct rows rows = sample_rows(s->pass.store);
+	const struct rows rows = sample_rows(pass.store);
 	label *nearest = NEW(rows.count, label);
-	struct pass pass = s->pass;
+	struct pass given = pass;
 	size_t *from = NEW(n, size_t);
 	struct model *m = model_select(blank, from, n);
 
@@ -104,43 +106,41 @@ map_order(const struct model *blank, const struct grid *grid, struct search *s)
 	m->map.mapped = true;
 	for (size_t i = 0; i < n; i++)
 		m->map.cell[i] = i;
-	self_organise(m, rows, &s->random);
+	self_organise(m, rows, random);
 	quantise(m, rows, nearest);
-	pass.given = nearest;
-	em_step(m, pass);
+	given.given = nearest;
+	em_step(m, given);
 	FREE(from, nearest);
-	return settle_in_order(m, s);
+	return converge_in_order(m, pass);
 }
 
-struct model *
-map_mend(struct model *m, struct search *s)
+struct found
+map_mend(struct model *m, struct search search, double uncertainty, struct random *random)
 {
-	const struct grid grid = m->map.grid;
 	const size_t n = m->n;
-	/* That no state would split proves little if each has few rows. */
-	const bool thin = s->pass.store->rows < 100 * n;
+	/* That no neuron would split proves little if each has few rows. */
+	const bool thin = search.pass.store->rows < 100 * n;
 
-	s->moved = false;
-	s->max_uncertainty = thin ? DISTINCT / 100 : DISTINCT;
-	if (s->uncertainty > (thin ? DISTINCT / 3 : 3 * DISTINCT))
-		return m;
-	s->most = n;
-	s->counted = true;
+	if (uncertainty > (thin ? DISTINCT / 3 : 3 * DISTINCT))
+		return (struct found){.model = m, .uncertainty = uncertainty};
+	search.max_uncertainty = thin ? DISTINCT / 100 : DISTINCT;
+	search.count = COUNT_AT_MOST;
 
-	struct model *mended = search_from(s, model_select(m, NULL, n));
-	s->moved &= mended->n == n && !s->split_vetoed && s->uncertainty < s->max_uncertainty;
-	if (!s->moved) {
-		model_free(mended);
-		return m;
+	struct found found = split_merge(model_select(m, NULL, n), &search, random);
+	struct model *mended = found.model;
+	found.improved &=
+	    mended->n == n && !found.split_vetoed && found.uncertainty < search.max_uncertainty;
+	found.model = m;
+	if (found.improved) {
+		size_t *from = NEW(n, size_t);
+
+		arrange(mended);
+		for (size_t i = 0; i < n; i++)
+			from[mended->map.cell[i]] = i;
+		found.model = model_select(mended, from, n);
+		model_free(m);
+		free(from);
 	}
-	mended->map.grid = grid;
-	arrange(mended);
-	size_t *from = NEW(n, size_t);
-	for (size_t i = 0; i < n; i++)
-		from[mended->map.cell[i]] = i;
-	model_free(m);
-	m = model_select(mended, from, n);
 	model_free(mended);
-	free(from);
-	return m;
+	return found;
 }

@@ -1,136 +1,129 @@
-/* The default rule: search on a sample, then finish on all the rows. */
+/* The textbook hidden Markov model: search for neurons on a sample, then EM on all the rows. */
 #include <math.h>
 
-#include "base/base.h"
 #include "learn/private.h"
 
-#include "model/model.h"
-
 enum {
-	GLANCE = 4096,  /* rows that most of the search needs */
-	SAMPLE = 32768, /* rows that check it */
-	SAMPLE_VALUES = 1 << 20,
-	MOST_UNAIDED = 256, /* states */
-	FEW_CODES = 4,      /* so few distinct rows are states, whatever follows what */
-	LOOKS = 3,          /* at all the rows, for states that the sample missed */
-
+	SAMPLE = 32768,          /* rows that the search runs on */
+	SAMPLE_VALUES = 1 << 20, /* and fewer if they are wide */
+	MOST_UNAIDED = 256,      /* neurons */
+	FEW_CODES = 4,           /* so few distinct rows are states, whatever follows what */
+	LOOKS = 3,               /* at all the rows, for neurons that the sample missed; rare.mc */
+	CROWD = 12,              /* neurons */
 };
 
-#define CERTAIN                                                                                    \
-	1e-3 /* with less uncertainty than this about the states, one pass is the last word */
-#define BLURRED 0.05 /* with more, the states found may each straddle several true ones */
-
-struct learner {
-	const struct training *training;
-	const struct store *store;
-	struct store *sample, first; /* and the part of it being searched */
-	struct model *blank;         /* one state, as wide as the data */
-	struct model *runner_up;
-	struct search search;
-	struct fit fit; /* over all the rows */
-};
+/* Of the mean probability that a row's neuron is not the one drawn for it. */
+#define CERTAIN 1e-3 /* with less, one pass over all the rows is the last */
+#define CROWDED 0.02 /* with more, a crowd of neurons needs a larger sample; crowd30.mc */
+#define BLURRED 0.05 /* with more, each neuron may straddle several true ones */
 
 static size_t
-most_states(const struct training *t, size_t rows)
+most_neurons(const struct learner *l)
 {
-	return t->states ? t->states : MIN(MOST_UNAIDED, (size_t)sqrt((double)rows));
+	return l->count ? l->count : MIN(MOST_UNAIDED, (size_t)sqrt((double)l->store->rows));
 }
 
 static void
 take_sample(struct learner *l, size_t times)
 {
-	const struct training *t = l->training;
-	const size_t states = t->grid.axes ? grid_cells(&t->grid) : t->states;
-	const size_t rows = MAX(MIN(SAMPLE, SAMPLE_VALUES / l->store->d), MAX(2048, 32 * states));
+	const size_t rows = MAX(MIN(SAMPLE, SAMPLE_VALUES / l->store->d), MAX(2048, 32 * l->count));
 
 	if (l->sample)
 		store_free(l->sample);
-	l->search.pass.store = l->sample =
-	    sample_new(l->store, times * rows, (size_t)LOOKS * MISFIT_ROWS);
+	l->sample = sample_new(l->store, times * rows, (size_t)LOOKS * MISFIT_ROWS);
 }
 
-static struct model *
-blank_model(struct learner *l, const struct input *in)
+struct learner
+learner_new(const struct store *store, const struct input *in, size_t count, enum spread spread,
+            uint64_t seed)
 {
-	struct model *m = model_new(1, l->store->d, l->training->spread);
+	struct learner l = {.store = store, .count = count, .random = random_stream(seed, 0)};
+	struct model *m = model_new(1, store->d, spread);
 
+	take_sample(&l, 1);
 	m->columns = columns_copy(&in->columns);
-	m->lag = l->store->lag;
-	l->search.pass.profile = profile_new(sample_rows(l->sample), in->step, m);
+	m->lag = store->lag;
+	l.profile = profile_new(sample_rows(l.sample), in->step, m);
 	m->chain.visits[0] = 1;
 	for (size_t j = 0; j < m->d; j++) {
 		m->emission.W[j] = m->scaling.origin[j];
-		m->emission.variance[model_diagonal(m, 0, j)] =
-		    m->scaling.scale[j] * m->scaling.scale[j];
+		m->emission.variance[model_diagonal(m, 0, j)] = pow(m->scaling.scale[j], 2);
 	}
 	model_derive_chain(m);
-	return m;
+	l.blank = m;
+	return l;
 }
 
-/* Points the search at the first rows of the sample. */
-static struct search *
-on_first(struct learner *l, size_t rows)
+void
+learner_free(struct learner *l)
 {
-	struct search *s = &l->search;
+	model_free(l->blank);
+	store_free(l->sample);
+	free(l->profile);
+}
+
+struct search
+learner_search(struct learner *l, size_t rows)
+{
 	const bool all = rows >= l->sample->rows;
 
-	l->first = *l->sample;
-	l->first.rows = all ? l->sample->rows : rows;
-	s->pass.store = &l->first;
-	s->counted = l->training->states;
-	s->fill = s->counted && all;
-	s->runner_up = all && l->sample->rows < l->store->rows ? &l->runner_up : NULL;
-	s->most = most_states(l->training, l->store->rows);
-	s->most = all ? s->most : MIN(s->most, rows / 32);
-	return s;
+	l->searched = *l->sample;
+	l->searched.rows = MIN(rows, l->sample->rows);
+	return (struct search){
+	    .pass = {&l->searched, l->profile, .smooth = true},
+	    .most = all ? most_neurons(l) : MIN(most_neurons(l), rows / 32),
+	    .count = !l->count ? COUNT_CHOOSE
+	             : all     ? COUNT_EXACTLY
+	                       : COUNT_AT_MOST,
+	};
 }
 
-/*
- * Splitting stalls where no one split pays, as in a crowd of touching states.  This starts from
- * too many instead, and returns the better of the two models.
- */
-static struct model *
-search_from_above(struct learner *l, struct model *m)
+static struct found
+search_sample(struct learner *l, struct model *start, size_t rows, bool second_order)
 {
-	const struct search known = l->search;
-	const size_t given = l->training->states;
-	const size_t many = given ? 2 * given : MIN(MIN(200, 10 * m->n), 2 * known.most);
-	struct search *s = on_first(l, MAX(2 * GLANCE, 64 * given));
-	struct model *other = search_down(
-	    s, codebook_scattered(l->blank, s->pass, MIN(many, MAX_STATES), &s->random), m);
+	struct search search = learner_search(l, rows);
 
-	on_first(l, SIZE_MAX);
-	other = other ? search_from(s, other) : NULL;
-	if (other && s->score > known.score) {
-		model_free(m);
-		return other;
-	}
-	model_free(other);
-	l->search = known;
-	return m;
+	search.second_order = second_order;
+	return split_merge(start, &search, &l->random);
 }
 
-static struct model *
-search_afresh(struct learner *l)
+/* Splitting stalls where no one split pays.  This comes down from a k-means++ start instead. */
+static struct found
+restart_from_above(struct learner *l, struct found known)
 {
-	struct search *s = &l->search;
-	struct model *m = model_select(l->blank, NULL, 1);
+	const size_t many =
+	    l->count ? 2 * l->count : MIN(MIN(200, 10 * known.model->n), 2 * most_neurons(l));
+	const struct search search = learner_search(l, MAX(2 * SMALL_SAMPLE, 64 * l->count));
+	struct model *seeds =
+	    seeds_scattered(l->blank, search.pass, MIN(many, MAX_STATES), &l->random);
+	struct model *start = merge_only(seeds, known.model, &search, &l->random);
 
-	s->first_look = true;
-	if (l->sample->rows >= 2 * GLANCE) {
-		m = search_from(on_first(l, GLANCE), m);
-		s->first_look = false;
+	if (!start)
+		return known;
+	struct found other = search_sample(l, start, SIZE_MAX, false);
+	found_free(other.score > known.score ? &known : &other);
+	return other.score > known.score ? other : known;
+}
+
+static struct found
+search_afresh(struct learner *l, struct model *start)
+{
+	const bool large = l->sample->rows >= 2 * SMALL_SAMPLE;
+
+	if (large) {
+		const struct found first = search_sample(l, start, SMALL_SAMPLE, true);
+
+		start = first.model;
+		model_free(first.runner_up);
 	}
-	m = search_from(on_first(l, SIZE_MAX), m);
-	s->first_look = false;
-
+	const struct found found = search_sample(l, start, SIZE_MAX, !large);
 	const bool stalled =
-	    (s->split_vetoed || s->uncertainty > BLURRED) && (s->counted || !s->saturated);
-	return stalled ? search_from_above(l, m) : m;
+	    (found.split_vetoed || found.uncertainty > BLURRED) && (l->count || !found.saturated);
+	return stalled ? restart_from_above(l, found) : found;
 }
 
 static bool
-has_wild_state(const struct model *m)
+has_outlying_neuron(const struct model *m)
 {
 	for (size_t i = 0; i < m->n * m->d; i++)
 		if (m->chain.visits[i / m->d] < FEWEST_ROWS &&
@@ -139,127 +132,163 @@ has_wild_state(const struct model *m)
 	return false;
 }
 
-/* Takes the best model so far, or NULL, and returns the best for the sample as it is now. */
+/* A neuron for each distinct row, if there are few enough. */
 static struct model *
-find_states(struct learner *l, struct model *m)
+codes_of(struct learner *l)
 {
-	const size_t given = l->training->states, rows = l->sample->rows;
-	const size_t most =
-	    given ? given : MAX(most_states(l->training, l->store->rows), MIN((rows + 1) / 2, 16));
-	struct model *codes = codebook_exact(l->blank, on_first(l, SIZE_MAX)->pass, most);
+	const size_t rows = l->sample->rows;
+	const size_t most = l->count ? l->count : MAX(most_neurons(l), MIN((rows + 1) / 2, 16));
+	struct model *codes = seeds_distinct(l->blank, learner_search(l, SIZE_MAX).pass, most);
 
-	if (codes && !given && has_wild_state(codes)) {
-		model_free(codes);
-		codes = NULL;
-	}
-	if (!codes || (!given && codes->n > FEW_CODES)) {
-		m = m ? search_from(on_first(l, SIZE_MAX), m) : search_afresh(l);
-		if (!codes || penalised_score(m, em_step(m, l->search.pass)) >
-		                  penalised_score(codes, em_step(codes, l->search.pass))) {
-			model_free(codes);
-			return m;
-		}
-	}
-	l->search.moved = !m || m->n != codes->n;
-	l->search.split_vetoed = l->search.saturated = false;
-	model_free(m);
-	return codes;
+	if (!codes || l->count || !has_outlying_neuron(codes))
+		return codes;
+	model_free(codes);
+	return NULL;
 }
 
-/* A first pass over all the rows, which sends the search back for whatever the sample missed. */
-static struct model *
-look_at_all(struct learner *l, struct model *m)
+/* Takes a model, and returns the better for the sample of the codes and a search from it. */
+static struct found
+find_neurons(struct learner *l, struct model *m, bool afresh)
+{
+	struct model *codes = codes_of(l);
+	const size_t before = m->n;
+	struct found found = {.model = m};
+
+	if (!codes || (!l->count && codes->n > FEW_CODES)) {
+		found = afresh ? search_afresh(l, m) : search_sample(l, m, SIZE_MAX, false);
+		const struct pass pass = learner_search(l, SIZE_MAX).pass;
+
+		if (!codes || penalised_score(found.model, em_step(found.model, pass)) >
+		                  penalised_score(codes, em_step(codes, pass))) {
+			model_free(codes);
+			return found;
+		}
+	}
+	found_free(&found);
+	return (struct found){.model = codes, .codes = true, .improved = before != codes->n};
+}
+
+/* Takes what was found, and searches on from it.  A runner-up stays until there is another. */
+static struct found
+search_on(struct learner *l, struct found old, struct model *start)
+{
+	struct found found = start->map.mapped ? map_mend(start, learner_search(l, SIZE_MAX),
+	                                                  old.uncertainty, &l->random)
+	                                       : find_neurons(l, start, false);
+
+	if (found.runner_up)
+		model_free(old.runner_up);
+	else
+		found.runner_up = old.runner_up;
+	return found;
+}
+
+/* A pass over all the rows adds the stretches that fit worst to the sample, to be searched again.
+ */
+static struct found
+add_misfits(struct learner *l, struct found found)
 {
 	for (int look = 0;; look++) {
 		const size_t seen = l->sample->rows;
 		const bool unseen = seen < l->store->rows && look < LOOKS;
+		struct model *m = found.model;
 
-		progress("finishing: %zu states", m->n);
-		l->fit = em_step(m, (struct pass){l->store, l->search.pass.profile,
-		                                  .misfits = unseen ? l->sample : NULL});
-		if (l->sample->rows == seen || (l->search.saturated && l->fit.outliers == 0))
-			return m;
-		struct model *other = model_select(m, NULL, m->n);
-		other = m->map.mapped ? map_mend(other, &l->search) : find_states(l, other);
-		model_free(l->search.moved ? m : other);
-		if (!l->search.moved)
-			return m;
-		m = other;
+		progress("finishing: %zu neurons", m->n);
+		l->fit = em_step(
+		    m, (struct pass){l->store, l->profile, .misfits = unseen ? l->sample : NULL});
+		if (l->sample->rows == seen || (found.saturated && l->fit.outliers == 0))
+			return found;
+		found = search_on(l, found, model_select(m, NULL, m->n));
+		model_free(found.improved ? m : found.model);
+		if (!found.improved) {
+			found.model = m;
+			return found;
+		}
 	}
 }
 
-/* Settles the model on all the rows, which also decide between it and a close rival. */
-static struct model *
-finish(struct learner *l, struct model *m)
+/* EM on all the rows, which also decide between the model and a runner-up on the sample. */
+static struct found
+converge_on_all(struct learner *l, struct found found)
 {
-	const struct pass pass = {.store = l->store, .profile = l->search.pass.profile};
+	const struct pass pass = {.store = l->store, .profile = l->profile};
 	const double tolerance = l->store->rows > SAMPLE ? 0.01 : 0.0005;
-	const size_t passes = passes_worth(m, l->store);
-	struct model *rival = l->runner_up;
-	const bool contested = rival && rival->n == m->n;
+	const size_t passes = passes_worth(found.model, l->store);
+	struct model *rival = found.runner_up;
+	const bool contested =
+	    rival && rival->n == found.model->n && l->sample->rows < l->store->rows;
 
 	if (l->fit.uncertainty > CERTAIN || contested)
-		l->fit = em_converge(m, pass, tolerance, passes);
-	if (!contested)
-		return m;
-	const struct fit fit = em_converge(rival, pass, tolerance, passes);
-	if (fit.log_likelihood <= l->fit.log_likelihood)
-		return m;
-	l->fit = fit;
-	l->runner_up = m;
-	return rival;
+		l->fit = em_converge(found.model, pass, tolerance, passes);
+	if (contested) {
+		const struct fit fit = em_converge(rival, pass, tolerance, passes);
+
+		if (fit.log_likelihood > l->fit.log_likelihood) {
+			l->fit = fit;
+			found.runner_up = found.model;
+			found.model = rival;
+		}
+	}
+	model_free(found.runner_up);
+	found.runner_up = NULL;
+	return found;
+}
+
+struct found
+learn_neurons(struct learner *l, struct model *start)
+{
+	struct found found = find_neurons(l, start ? start : model_select(l->blank, NULL, 1), true);
+
+	if (found.model->n > CROWD && l->sample->rows < l->store->rows && !found.saturated &&
+	    em_step(found.model, learner_search(l, SIZE_MAX).pass).uncertainty > CROWDED) {
+		take_sample(l, 2);
+		found = search_on(l, found, found.model);
+	}
+	return converge_on_all(l, add_misfits(l, found));
 }
 
 static void
-report(const struct learner *l, const struct model *m)
+tell_of_count(const struct learner *l, struct found found)
 {
-	const size_t given = l->training->states;
+	const size_t n = found.model->n;
 
-	if (m->n < given)
-		notice("only %zu state%s, as the data have no more distinct rows", m->n,
-		       plural((double)m->n));
-	else if (!given && !m->map.mapped && m->n > 1 &&
-	         m->n >= most_states(l->training, l->store->rows) && l->search.saturated)
+	if (n < l->count)
+		notice("only %zu state%s, as the data have no more distinct rows", n,
+		       plural((double)n));
+	else if (!l->count && n > 1 && n >= most_neurons(l) && found.saturated)
 		notice("stopped at %zu states: the signal is smooth, and has no true count; set "
 		       "one with -k",
-		       m->n);
-	else if (!given && !m->map.mapped && l->search.split_vetoed)
+		       n);
+	else if (!l->count && found.split_vetoed)
 		notice("chose %zu state%s; more would fit better, but gain little for each row; "
 		       "set the count with -k",
-		       m->n, plural((double)m->n));
+		       n, plural((double)n));
 }
 
 struct model *
-learn_default(const struct training *t, const struct input *in, struct fit *fit)
+learn_plain(const struct training *t, const struct input *in, struct fit *fit)
 {
-	struct learner l = {
-	    .training = t, .store = in->store, .search.random = random_stream(t->seed, 0)};
-	struct model *m;
+	struct learner l = learner_new(in->store, in, t->states, t->spread, t->seed);
+	const struct found found = learn_neurons(&l, NULL);
 
-	l.search.pass.smooth = true;
-	take_sample(&l, 1);
-	l.blank = blank_model(&l, in);
-	if (t->grid.axes) {
-		m = map_mend(map_order(l.blank, &t->grid, &l.search), &l.search);
-	} else {
-		m = find_states(&l, NULL);
-		/* Many states that touch take more rows to tell apart. */
-		if (m->n > 12 && l.sample->rows < l.store->rows && !l.search.saturated &&
-		    em_step(m, l.search.pass).uncertainty > 0.02) {
-			take_sample(&l, 2);
-			m = find_states(&l, m);
-		}
-	}
-	m = look_at_all(&l, m);
-	if (m->map.mapped)
-		m = orient_map(m);
-	else
-		arrange_anew(m = number_states(finish(&l, m)));
-	report(&l, m);
+	tell_of_count(&l, found);
+	struct model *m = number_states(found.model);
+	arrange_anew(m);
 	*fit = l.fit;
-	model_free(l.runner_up);
-	model_free(l.blank);
-	store_free(l.sample);
-	free((void *)l.search.pass.profile);
+	learner_free(&l);
 	return m;
+}
+
+struct model *
+learn_map(const struct training *t, const struct input *in, struct fit *fit)
+{
+	struct learner l = learner_new(in->store, in, grid_cells(&t->grid), t->spread, t->seed);
+	struct found found =
+	    map_order(l.blank, &t->grid, learner_search(&l, SIZE_MAX).pass, &l.random);
+
+	found = add_misfits(&l, search_on(&l, found, found.model));
+	model_free(found.runner_up);
+	*fit = l.fit;
+	learner_free(&l);
+	return orient_map(found.model);
 }

@@ -342,49 +342,78 @@ struct model *splits_make(const struct splits *splits, struct penalties penaltie
 struct model *merge_some(const struct path *path, struct penalties penalties, size_t needed,
                          size_t allowed);
 
-/* Finds how many states there are and where, by growing a model and shrinking it again. */
+/* Split-and-merge EM. */
 
 struct search {
 	struct pass pass; /* over a sample */
-	struct random random;
-	size_t most;     /* states */
-	bool counted;    /* the user gave that number, so no state is given up for its price */
-	bool fill;       /* and all of them are wanted now */
-	bool first_look; /* also look for twins that hide each other */
-	double max_uncertainty; /* if not 0, give up on states that stay more blurred than this */
-
-	/* If not NULL, receives any model that loses by so little that other rows might differ. */
-	struct model **runner_up;
-
-	/* What the last search met. */
-	double score, uncertainty;
-	bool moved;        /* it found a better model */
-	bool split_vetoed; /* a split that the likelihood clearly favours did not pay per row */
-	bool saturated;    /* at the most states, most would still split: there is no true count */
+	size_t most;      /* neurons */
+	enum { COUNT_CHOOSE, COUNT_AT_MOST, COUNT_EXACTLY } count;
+	bool second_order;      /* also look for aliased states that hide each other */
+	double max_uncertainty; /* if not 0, give up on neurons that stay more uncertain */
 };
 
-/* Takes the model and returns the best one found from it. */
-struct model *search_from(struct search *search, struct model *model);
+struct found {
+	struct model *model;
+	struct model *runner_up; /* lost by so little that other rows might differ; or NULL */
+	double score, uncertainty;
+	bool improved;     /* on the start */
+	bool split_vetoed; /* a split that BIC clearly favours gained too little for each row */
+	bool saturated;    /* at the most neurons, many would still split: there is no true count */
+	bool codes;        /* each distinct row has a neuron */
+};
 
-/* Takes a model with states to spare and shrinks it.  NULL unless it then beats the known one. */
-struct model *search_down(struct search *search, struct model *many, const struct model *known);
+/* Each takes the model that it starts from. */
+struct found split_merge(struct model *start, const struct search *search, struct random *random);
+struct model *split_only(struct model *start, const struct search *search, struct random *random);
+
+/* NULL unless the result beats the known model. */
+struct model *merge_only(struct model *many, const struct model *known, const struct search *search,
+                         struct random *random);
+
+void found_free(struct found *found);
+
+/* The stages of that search, from a small sample to all the rows. */
+
+enum { SMALL_SAMPLE = 4096 }; /* rows that most of the search needs */
+
+struct learner {
+	const struct store *store;
+	size_t count; /* of neurons; 0 to choose */
+	struct random random;
+	struct store *sample, searched; /* and its first rows */
+	struct profile *profile;
+	struct model *blank; /* one neuron, as wide as the data */
+	struct fit fit;      /* of the last pass over all the rows */
+};
+
+struct learner learner_new(const struct store *store, const struct input *input, size_t count,
+                           enum spread spread, uint64_t seed);
+void learner_free(struct learner *learner);
+
+/* A search of the sample's first rows, valid until the next call. */
+struct search learner_search(struct learner *learner, size_t rows);
+
+/* Takes a start, or NULL, and runs every stage. */
+struct found learn_neurons(struct learner *learner, struct model *start);
 
 /* Models made at a stroke, like `blank` but with some of the sample's rows as their states. */
 
 /* For data without noise: a state for each distinct row.  NULL if there are more than `most`. */
-struct model *codebook_exact(const struct model *blank, struct pass pass, size_t most);
+struct model *seeds_distinct(const struct model *blank, struct pass pass, size_t most);
 
 /* Up to `most` states, scattered so that every cluster of rows is likely to have one. */
-struct model *codebook_scattered(const struct model *blank, struct pass pass, size_t most,
-                                 struct random *random);
+struct model *seeds_scattered(const struct model *blank, struct pass pass, size_t most,
+                              struct random *random);
 
 /* The default rule on a grid that the user asked for: every neuron stays, and in order. */
 
 /* A model like `blank` on the grid: ordered by equations 4 to 7, then settled while it stays so. */
-struct model *map_order(const struct model *blank, const struct grid *grid, struct search *search);
+struct found map_order(const struct model *blank, const struct grid *grid, struct pass pass,
+                       struct random *random);
 
 /* Takes a map.  If moving neurons makes it the very chain behind the data, moves them. */
-struct model *map_mend(struct model *model, struct search *search);
+struct found map_mend(struct model *model, struct search search, double uncertainty,
+                      struct random *random);
 
 /* Numbers states by where they lie, so that the numbers do not depend on how they were found. */
 
@@ -422,8 +451,10 @@ void source_open(struct source *source, const struct training *training, char *c
 void source_close(struct source *source);
 
 /* The rules, which train() chooses between. */
-struct model *learn_default(const struct training *training, const struct input *input,
-                            struct fit *fit);
+struct model *learn_map(const struct training *training, const struct input *input,
+                        struct fit *fit);
+struct model *learn_plain(const struct training *training, const struct input *input,
+                          struct fit *fit);
 struct model *learn_more(const struct model *base, const struct store *store, struct fit *fit);
 struct model *learn_paper(const struct training *training, const struct input *input,
                           struct fit *fit);

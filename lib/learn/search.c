@@ -1,44 +1,60 @@
-#include "learn/private.h"
-
+/* Split-and-merge EM (after Ueda and others): chooses the number of neurons and where they lie. */
 #include <math.h>
 
-#include "base/base.h"
+#include "learn/private.h"
 
-#define ENTROPY_PRICE 0.04 /* makes a state earn its place in every row */
-#define ROUGHLY 0.2        /* tolerances for em_converge() */
+/*
+ * Nats for each nat of entropy in the shares of visits.  It makes a neuron gain something in every
+ * row, or each small way in which a long recording is not Gaussian would get one.
+ */
+#define ENTROPY_PENALTY 0.04
+
+/* Tolerances of EM, in nats for each parameter. */
+#define ROUGHLY 0.2
 #define CLOSELY 0.02
 
-enum { LOOK_AHEAD = 2, MOST_BREATHS = 30, NEAR_MISS = 3, SMALL_JOB = 100000 };
+enum {
+	LOOK_AHEAD = 2,     /* rounds of splits that may fail to raise the score; aliased.mc */
+	NEAR_MISS = 3,      /* a merge that would pay at this many times the penalties is tried */
+	MOST_ROUNDS = 30,   /* of splitting and then merging */
+	SMALL_JOB = 100000, /* rows times neurons: so little that a given count is tried again */
+};
 
-struct rival {
+/* A model with its score. */
+struct candidate {
 	struct model *model;
 	double uncertainty, score;
+};
+
+/* A search under way. */
+struct run {
+	struct search how;
+	struct random *random;
+	struct found found;
 };
 
 static struct penalties
 penalties_of(const struct search *s, const struct model *m)
 {
 	return (struct penalties){bic_penalty(m, (double)s->pass.store->rows),
-	                          s->counted ? 0 : ENTROPY_PRICE};
+	                          s->count == COUNT_CHOOSE ? ENTROPY_PENALTY : 0};
 }
 
-/* Settles a model, which takes the rival's place. */
-static void
-enter(const struct search *s, struct rival *rival, struct model *m, double tolerance)
+/* Runs EM on a model, and scores it. */
+static struct candidate
+converged(const struct search *s, struct model *m, double tolerance)
 {
 	const struct fit fit = em_converge(m, s->pass, tolerance, tolerance == ROUGHLY ? 4 : 30);
+	const double entropy = entropy_of(m->chain.visits, m->n);
 
-	if (m != rival->model)
-		model_free(rival->model);
-	*rival = (struct rival){m, fit.uncertainty,
-	                        penalised_score(m, fit) -
-	                            penalties_of(s, m).entropy * entropy_of(m->chain.visits, m->n)};
-	progress("searching: %zu states", m->n);
+	progress("searching: %zu neurons", m->n);
+	return (struct candidate){m, fit.uncertainty,
+	                          penalised_score(m, fit) - penalties_of(s, m).entropy * entropy};
 }
 
 /* Frees whichever loses. */
 static bool
-replace_if(bool wins, struct rival *holder, struct rival challenger)
+replace_if(bool wins, struct candidate *holder, struct candidate challenger)
 {
 	model_free(wins ? holder->model : challenger.model);
 	if (wins)
@@ -46,158 +62,179 @@ replace_if(bool wins, struct rival *holder, struct rival challenger)
 	return wins;
 }
 
-/* Makes one round of splits, if any are worth trying, up to `limit` states. */
-static struct model *
-split_some(struct search *s, struct model *m, size_t limit)
+static bool
+too_few(const struct search *s, const struct model *m)
 {
+	return s->count == COUNT_EXACTLY && m->n < s->most;
+}
+
+/* Makes one round of splits, if any are worth trying, up to `limit` neurons. */
+static struct model *
+split_round(struct run *r, struct model *m, size_t limit)
+{
+	const struct search *s = &r->how;
 	struct penalties penalties = penalties_of(s, m);
-	struct path path = path_draw(m, s->pass, &s->random);
-	struct splits splits = splits_find(&path, false, penalties, &s->random);
+	const struct penalties bic_alone = {penalties.state, 0};
+	struct path path = path_draw(m, s->pass, r->random);
+	struct splits splits = splits_find(&path, false, penalties, r->random);
 	size_t count = splits_worth(&splits, penalties, 0);
 
-	s->split_vetoed |=
-	    splits_worth(&splits, (struct penalties){penalties.state, 0}, 2 * penalties.state);
-	s->saturated |= m->n >= s->most && m->n >= 8 && 3 * count >= m->n;
+	r->found.split_vetoed |= splits_worth(&splits, bic_alone, 2 * penalties.state);
+	r->found.saturated |= m->n >= s->most && m->n >= 8 && 3 * count >= m->n;
 	if (!count) { /* one that does not pay may lead to more that do */
-		penalties.entropy = 0;
+		penalties = bic_alone;
 		count = MIN(splits_worth(&splits, penalties, 0), 4 + m->n / 4);
 	}
-	if (!count && m->n > 2 && (s->first_look || (s->fill && m->n < s->most))) {
-		struct splits far = splits_find(&path, true, penalties, &s->random);
+	if (!count && m->n > 2 && (s->second_order || too_few(s, m))) {
+		struct splits far = splits_find(&path, true, penalties, r->random);
 
 		count = splits_worth(&far, penalties, penalties.state);
 		splits_free(count ? &splits : &far);
 		splits = count ? far : splits;
 	}
-
-	if (!count && s->fill && m->n < s->most)
+	if (!count && too_few(s, m))
 		count = MIN(splits_worth(&splits, penalties, -INFINITY), (s->most - m->n + 1) / 2);
 	count = MIN(count, limit - m->n);
+
 	struct model *grown = count ? splits_make(&splits, penalties, count) : NULL;
 	splits_free(&splits);
 	path_free(&path);
 	return grown;
 }
 
-/* Returns whether it ran out of splits, rather than of room or patience. */
+/* Returns whether it ran out of splits, rather than reached the limit or stopped gaining. */
 static bool
-grow(struct search *s, struct rival *r, size_t limit)
+grow(struct run *r, struct candidate *c, size_t limit)
 {
-	double peak = r->score;
+	double best = c->score;
 
-	for (int misses = 0; r->model->n < limit && misses < LOOK_AHEAD;) {
-		struct model *grown = split_some(s, r->model, limit);
+	for (int misses = 0; c->model->n < limit && misses < LOOK_AHEAD;) {
+		struct model *grown = split_round(r, c->model, limit);
 
 		if (!grown)
 			return true;
-		enter(s, r, grown, ROUGHLY);
-		misses = r->score > peak || (s->fill && grown->n < s->most) ? 0 : misses + 1;
-		peak = fmax(peak, r->score);
+		replace_if(true, c, converged(&r->how, grown, ROUGHLY));
+		misses = c->score > best || too_few(&r->how, grown) ? 0 : misses + 1;
+		best = fmax(best, c->score);
 	}
 	return false;
 }
 
-/* Makes one round of merges, if any pay or there are too many states. */
+/* Makes one round of merges, if any pay or there are too many neurons. */
 static bool
-merge_round(struct search *s, struct rival *r)
+merge_round(struct run *r, struct candidate *c)
 {
-	const size_t n = r->model->n, excess = n - MIN(n, s->most);
-	const struct penalties penalties = penalties_of(s, r->model);
-	struct path path = path_draw(r->model, s->pass, &s->random);
-	struct model *sure = merge_some(&path, penalties, excess, s->counted ? excess : n);
+	const struct search *s = &r->how;
+	const size_t n = c->model->n, excess = n - MIN(n, s->most);
+	const struct penalties penalties = penalties_of(s, c->model);
+	struct path path = path_draw(c->model, s->pass, r->random);
+	struct model *sure =
+	    merge_some(&path, penalties, excess, s->count == COUNT_CHOOSE ? n : excess);
 
-	/* Prices leave out what the other states would do to make up, so a near miss is tried. */
+	/* A merge's cost leaves out how the other neurons would make up for it. */
 	const struct penalties lenient = {NEAR_MISS * penalties.state,
 	                                  NEAR_MISS * penalties.entropy};
-	struct rival less = {.model = sure ? sure : merge_some(&path, lenient, 0, 1)};
+	struct model *merged = sure ? sure : merge_some(&path, lenient, 0, 1);
 
 	path_free(&path);
-	if (!less.model)
+	if (!merged)
 		return false;
-	enter(s, &less, less.model, sure ? ROUGHLY : CLOSELY);
-	return replace_if(sure || less.score > r->score, r, less);
+	const struct candidate less = converged(s, merged, sure ? ROUGHLY : CLOSELY);
+	return replace_if(sure || less.score > c->score, c, less);
 }
 
 static void
-shrink(struct search *s, struct rival *r)
+shrink(struct run *r, struct candidate *c)
 {
-	while (r->model->n > (s->counted ? s->most : 1) && merge_round(s, r))
+	while (c->model->n > (r->how.count == COUNT_CHOOSE ? 1 : r->how.most) && merge_round(r, c))
 		continue;
 }
 
-/* The least gain that makes another breath worth taking. */
+/* The least gain that makes another round worth its time. */
 static double
-worthwhile(const struct search *s, const struct model *m)
+worthwhile(const struct run *r, const struct model *m)
 {
-	const double per_row = s->saturated ? 0.01 : s->split_vetoed && !s->counted ? 0.002 : 0;
+	const bool vetoed = r->found.split_vetoed && r->how.count == COUNT_CHOOSE;
+	const double per_row = r->found.saturated ? 0.01 : vetoed ? 0.002 : 0;
 
-	return penalties_of(s, m).state / 4 + per_row * (double)s->pass.store->rows;
+	return penalties_of(&r->how, m).state / 4 + per_row * (double)r->how.pass.store->rows;
 }
 
-/* By less than a state's price it is the same model again; by the root of the rows, no rival. */
+/* A model that loses by under a BIC penalty is the winner again; by root(rows), no rival. */
 static void
-note_runner_up(const struct search *s, const struct model *loser, double margin)
+note_runner_up(struct run *r, const struct model *loser, double margin)
 {
-	if (!s->runner_up || s->saturated || margin < penalties_of(s, loser).state ||
-	    margin > sqrt((double)s->pass.store->rows))
+	if (r->found.saturated || margin < penalties_of(&r->how, loser).state ||
+	    margin > sqrt((double)r->how.pass.store->rows))
 		return;
-	model_free(*s->runner_up);
-	*s->runner_up = model_select(loser, NULL, loser->n);
+	model_free(r->found.runner_up);
+	r->found.runner_up = model_select(loser, NULL, loser->n);
 }
 
 /*
- * Each breath grows a copy of the best model, up to `depth` past the most states allowed, and then
+ * Each round grows a copy of the best model, up to `depth` past the most neurons allowed, and then
  * shrinks it.  So neurons move from where they are wasted to where they are missed.
  */
-struct model *
-search_from(struct search *s, struct model *m)
+struct found
+split_merge(struct model *start, const struct search *s, struct random *random)
 {
-	struct rival best = {.model = m};
+	struct run r = {.how = *s, .random = random};
+	struct candidate best = converged(s, start, CLOSELY);
+	const bool exactly = s->count == COUNT_EXACTLY;
+	int retries = exactly && s->pass.store->rows * s->most < SMALL_JOB ? 3 : 0;
 	size_t depth = 2 + s->most / 4;
-	int retries = s->fill && s->pass.store->rows * s->most < SMALL_JOB ? 3 : 0;
 
-	enter(s, &best, m, CLOSELY);
-	s->moved = s->saturated = false;
-	for (int breath = 0; breath < MOST_BREATHS && depth; breath++) {
+	for (int round = 0; round < MOST_ROUNDS && depth; round++) {
 		const size_t before = best.model->n;
-		struct rival trial = {model_select(best.model, NULL, before), best.uncertainty,
-		                      best.score};
+		struct candidate trial = {model_select(best.model, NULL, before), best.uncertainty,
+		                          best.score};
 
-		s->split_vetoed = false;
-		const bool spent = grow(s, &trial, s->most + depth);
+		r.found.split_vetoed = false;
+		const bool spent = grow(&r, &trial, s->most + depth);
 		const size_t grown = trial.model->n;
-		shrink(s, &trial);
+		shrink(&r, &trial);
 		const size_t after = trial.model->n;
 		if (before != grown || grown != after)
-			enter(s, &trial, trial.model, CLOSELY);
+			trial = converged(s, trial.model, CLOSELY);
 
-		const double gain = s->fill && after > before ? INFINITY : trial.score - best.score;
-		const bool better = gain > worthwhile(s, trial.model);
-		note_runner_up(s, gain > 0 ? best.model : trial.model,
-		               after == before ? fabs(gain) : INFINITY);
+		const double gain = exactly && after > before ? INFINITY : trial.score - best.score;
+		const bool better = gain > worthwhile(&r, trial.model);
+		if (after == before)
+			note_runner_up(&r, gain > 0 ? best.model : trial.model, fabs(gain));
 		replace_if(gain > 0, &best, trial);
-		s->moved |= better;
+		r.found.improved |= better;
 		if (spent && grown == after) { /* nothing was left to split, and nothing merged */
-			s->split_vetoed = false;
+			r.found.split_vetoed = false;
 			break;
 		}
 		if (s->max_uncertainty > 0 && best.uncertainty > s->max_uncertainty)
 			break;
 		if (better)
 			continue;
-		if (grown <= s->most || (s->saturated && retries <= 0))
+		if (grown <= s->most || (r.found.saturated && retries <= 0))
 			break;
 		depth = retries-- > 0 ? s->most / 2 + (size_t)retries + 1
 		                      : MIN(depth, grown - s->most) / 2;
 	}
-	s->score = best.score;
-	s->uncertainty = best.uncertainty;
-	return best.model;
+	r.found.model = best.model;
+	r.found.score = best.score;
+	r.found.uncertainty = best.uncertainty;
+	return r.found;
 }
 
-/* Fits the states as if the rows came in no order, and returns that fit less what chance adds. */
+struct model *
+split_only(struct model *start, const struct search *s, struct random *random)
+{
+	struct run r = {.how = *s, .random = random};
+	struct candidate c = converged(s, start, ROUGHLY);
+
+	grow(&r, &c, s->most);
+	return c.model;
+}
+
+/* Fits the neurons as a mixture, ignoring the order of the rows.  Returns an estimate by AIC. */
 static double
-settle_in_space(const struct search *s, struct model *m)
+mixture_fit(const struct search *s, struct model *m)
 {
 	double fit = 0;
 
@@ -210,17 +247,25 @@ settle_in_space(const struct search *s, struct model *m)
 }
 
 struct model *
-search_down(struct search *s, struct model *many, const struct model *known)
+merge_only(struct model *many, const struct model *known, const struct search *s,
+           struct random *random)
 {
-	struct rival old = {.model = model_select(known, NULL, known->n)},
-	             new = {many, 0, -INFINITY};
+	struct run r = {.how = *s, .random = random};
+	struct candidate old = converged(s, model_select(known, NULL, known->n), ROUGHLY);
+	struct candidate new = {many, 0, -INFINITY};
 
-	enter(s, &old, old.model, ROUGHLY);
-	if (settle_in_space(s, many) > settle_in_space(s, old.model))
-		shrink(s, &new);
+	if (mixture_fit(s, many) > mixture_fit(s, old.model))
+		shrink(&r, &new);
 	model_free(old.model);
 	if (new.score > old.score)
 		return new.model;
 	model_free(new.model);
 	return NULL;
+}
+
+void
+found_free(struct found *found)
+{
+	model_free(found->model);
+	model_free(found->runner_up);
 }

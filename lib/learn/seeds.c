@@ -66,7 +66,7 @@ fitted(const struct model *blank, struct pass pass, const size_t *first, size_t 
 }
 
 struct model *
-codebook_exact(const struct model *blank, struct pass pass, size_t most)
+seeds_distinct(const struct model *blank, struct pass pass, size_t most)
 {
 	label *given = NEW(pass.store->rows, label);
 	size_t *first = NEW(most + 1, size_t);
@@ -85,7 +85,7 @@ codebook_exact(const struct model *blank, struct pass pass, size_t most)
 
 /* As in k-means++, each row is drawn by its squared distance from those drawn before. */
 struct model *
-codebook_scattered(const struct model *blank, struct pass pass, size_t most, struct random *random)
+seeds_scattered(const struct model *blank, struct pass pass, size_t most, struct random *random)
 {
 	const size_t rows = pass.store->rows;
 	label *given = NEW(rows, label);

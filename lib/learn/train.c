@@ -71,7 +71,9 @@ learn_numbers(const struct training *t, const struct input *in, struct fit *fit)
 		     plural((double)t->base->d), in->store->d);
 	if (t->rule == RULE_PAPER)
 		return learn_paper(t, in, fit);
-	return t->base ? learn_more(t->base, in->store, fit) : learn_default(t, in, fit);
+	if (t->base)
+		return learn_more(t->base, in->store, fit);
+	return t->grid.axes ? learn_map(t, in, fit) : learn_plain(t, in, fit);
 }
 
 struct model *
