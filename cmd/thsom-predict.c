@@ -5,10 +5,26 @@
 #include "base/base.h"
 #include "predict/predict.h"
 
-enum { AHEAD = LONG_ONLY, START, FORECAST, ATTRACTOR, SMOOTH, VITERBI, SCORE, CLASSIFY, CHECK };
+enum {
+	AHEAD = LONG_ONLY,
+	START,
+	FORECAST,
+	ATTRACTOR,
+	SMOOTH,
+	VITERBI,
+	SCORE,
+	CLASSIFY,
+	CHECK,
+	SEGMENTS,
+	KEEP,
+	HEADER
+};
 
 static const struct flag flags[] = {
     {'p', "print", "FIELDS", "what to print for each row (default next; in hindsight, state)"},
+    {SEGMENTS, "segments", NULL, "a line for each stay: sequence, start, end, duration, state"},
+    {KEEP, "keep", "LIST", "copy these input columns to the front of each line"},
+    {HEADER, "header", NULL, "start with a line of column names"},
     {AHEAD, "ahead", "K", "let \"next\" mean K steps on"},
     {FORECAST, "forecast", "K", "print only steps 1 to K after each sequence"},
     {ATTRACTOR, "attractor", "K", "the same, following the strongest transition each time"},
@@ -73,6 +89,12 @@ take_option(struct request *r, int key)
 	case AHEAD:
 		r->format.ahead = option_count(1, SIZE_MAX);
 		break;
+	case KEEP:
+		r->how.keep = option_text();
+		break;
+	case HEADER:
+		r->format.header = true;
+		break;
 	case START:
 		r->start = option_text();
 		break;
@@ -89,7 +111,8 @@ take_option(struct request *r, int key)
 static void
 check_request(const struct request *r, char *const *operands, size_t count)
 {
-	const int modes[] = {FORECAST, ATTRACTOR, SMOOTH, VITERBI, SCORE, CLASSIFY, CHECK, 0};
+	const int modes[] = {FORECAST, ATTRACTOR, SMOOTH, VITERBI, SEGMENTS,
+	                     SCORE,    CLASSIFY,  CHECK,  0};
 
 	for (const int *mode = modes; *mode; mode++)
 		option_exclude(*mode, mode + 1);
@@ -122,19 +145,24 @@ main(int argc, char *argv[])
 			take_option(&r, key);
 	char *const *operands = argv + optind;
 	const size_t count = (size_t)(argc - optind), models = r.mode == CLASSIFY ? count : 1;
-	const enum hindsight hindsight = r.mode == SMOOTH    ? HINDSIGHT_SMOOTH
-	                                 : r.mode == VITERBI ? HINDSIGHT_VITERBI
-	                                                     : HINDSIGHT_NONE;
+	const enum decoding decoding = r.mode == SMOOTH    ? DECODE_SMOOTH
+	                               : r.mode == VITERBI ? DECODE_VITERBI
+	                                                   : DECODE_FILTER;
 	check_request(&r, operands, count);
-	if (!r.format.count)
-		add_field(&r.format, hindsight == HINDSIGHT_NONE ? PRINT_NEXT : PRINT_STATE);
+	if (!r.format.count && (!r.mode || r.mode == FORECAST))
+		add_field(&r.format, PRINT_NEXT);
+	if (!r.format.count && (decoding != DECODE_FILTER || r.mode == ATTRACTOR))
+		add_field(&r.format, r.mode == ATTRACTOR ? PRINT_CODE : PRINT_STATE);
+	r.how.stamps = r.mode == SEGMENTS;
 
-	struct prediction p = {.format = r.format};
+	struct prediction p = {.format = r.format, .decoding = decoding};
 	prediction_load(&p, operands, models);
 	if (!r.start)
 		prediction_open(&p, operands + models, count - models, r.how);
 	if (r.steps)
 		predict_beyond(&p, r.steps, r.mode == ATTRACTOR, r.start);
+	else if (r.mode == SEGMENTS)
+		predict_segments(&p);
 	else if (r.mode == SCORE)
 		predict_scores(&p);
 	else if (r.mode == CLASSIFY)
@@ -142,7 +170,7 @@ main(int argc, char *argv[])
 	else if (r.mode == CHECK)
 		predict_check(&p);
 	else
-		predict_rows(&p, hindsight);
+		predict_rows(&p);
 	output_flush();
 	prediction_close(&p);
 	return 0;

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # thsom-predict.
+# shellcheck disable=SC2016 # awk's fields
 
 load helpers
 
@@ -12,6 +13,25 @@ overlapping() {
 # Two that are far apart.
 distinct() {
 	printf '# S\n0\n10\n# A\n.9 .1\n.3 .7\n# noise\n1\n' >chain
+}
+
+# ask LINE... writes them to descriptor 7, and prints the next line from 8.
+ask() {
+	local answer
+
+	printf '%s\n' "$@" >&7
+	read -rt 20 answer <&8 || answer='no answer'
+	echo "$answer"
+}
+
+# figure NAME prints that value from the output of --check, and fails if there is none.
+figure() {
+	awk -v name="$1" '$1 == name { print $2; found = 1 } END { exit !found }'
+}
+
+# holds CONDITION passes if there are lines, and each meets that condition of awk's.
+holds() {
+	awk "!($1) { print \"not so:\", \$0; bad = 1 } END { exit bad || !NR }"
 }
 
 # cycle A B C prints them 30 times over.
@@ -52,19 +72,17 @@ cycle() {
 }
 
 @test "a live pipe is answered row by row, and a sequence as soon as it ends" {
-	local answer
-
 	distinct
 	mkfifo rows answers
 	thsom-predict -p state chain <rows >answers 3>&- &
 	exec 7>rows 8<answers
-	echo 10 >&7 && read -rt 20 answer <&8 && [ "$answer" = 1 ]
-	echo 0 >&7 && read -rt 20 answer <&8 && [ "$answer" = 0 ]
+	[ "$(ask 10)" = 1 ]
+	[ "$(ask 0)" = 0 ]
 	exec 7>&- 8<&-
 	wait $!
 	thsom-predict --score chain <rows >answers 3>&- &
 	exec 7>rows 8<answers
-	printf '0\n0\n\n' >&7 && read -rt 20 answer _ <&8 && [ "$answer" = 2 ]
+	[[ $(ask 0 0 '') == '2 '* ]]
 	exec 7>&- 8<&-
 }
 
@@ -103,12 +121,12 @@ cycle() {
 	cycle 9 5 1 | tee reverse | thsom-train >down
 	{ cat reverse && echo && cat forward; } | thsom-predict --classify up ./down >classes
 	[ "$(cut -d ' ' -f 1 classes | xargs)" = './down up' ]
-	awk '$2 < 100 { exit 1 }' classes
+	holds '$2 > 100' <classes
 }
 
 @test "another opening is no surprise" {
 	mcgen -n 2000 "$CHAINS/paper.mc" | thsom-train >model
-	echo 1 1 | thsom-predict -p state,surprise model | awk '{ exit !($1 == 3 && $2 < 0) }'
+	echo 1 1 | thsom-predict -p state,surprise model | holds '$1 == 3 && $2 < 0'
 }
 
 @test "a far row is very surprising, and the rows after it are not" {
@@ -148,16 +166,16 @@ cycle() {
 	{ echo sky && cycle sun rain fog; } | thsom-train -q >model
 	lines_of 'sky / sun / hail / fog / NA' | thsom-predict -p input,next,surprise model >answers
 	[ "$(cut -d ' ' -f 1,2 answers | xargs)" = 'sun rain hail fog fog sun sun rain' ]
-	awk '(NR == 2) != ($3 > 20) { exit 1 }' answers
+	holds '(NR == 2) == ($3 > 20)' <answers
 	refuses 1 'no mean' thsom-predict -p mean model /dev/null
 }
 
 @test "--check passes a true model, and fails one that lumps twins" {
 	mcgen -n 10000 "$CHAINS/aliased.mc" >data
-	thsom-predict --check "$CHAINS/aliased.mc" data | awk '$1 == "markov-p" { exit $2 < 0.001 }'
+	thsom-predict --check "$CHAINS/aliased.mc" data | figure markov-p | holds '$1 > 0.001'
 	thsom-train -q -k 5 data >model
 	thsom-predict --check model data >check
-	awk '$1 == "markov-p" { exit $2 > 1e-9 }' check
+	figure markov-p <check | holds '$1 < 1e-9'
 	grep quantisation check | matfmt -c 2 | near 0.002 0.0501
 	grep log-likelihood check | matfmt -c 2 | near 0.1 "$(thsom-predict --score model data | matfmt -c 2)"
 }
@@ -219,4 +237,18 @@ cycle() {
 	mcgen -n 500 "$CHAINS/paper.mc" | awk '{ print NR, $0 }' >data
 	thsom-train -q data >model
 	[[ $(thsom-predict --classify "$CHAINS/noisy.mc" model <data) == 'model '* ]]
+}
+
+@test "a state's probability is the sum over its neurons" {
+	mcgen -n 3000 "$CHAINS/noisy.mc" >data
+	thsom-train -k 4 data >neurons
+	awk '/^# visits/ { print "# owner\n0 0 1 1\n\n" } 1' neurons >model
+	thsom-predict -p probs,next-probs -d 9 neurons data | awk '{ print $1 + $2, $3 + $4, $5 + $6, $7 + $8 }' |
+		matfmt --diff <(thsom-predict -p probs,next-probs model data) --tol 1e-5
+	thsom-predict -p state,next-state,probs,next-probs model data | holds '$1 == ($4 > $3) && $2 == ($6 > $5)'
+	thsom-predict -p state neurons data | cmp - <(thsom-predict -p neuron model data)
+	thsom-predict --viterbi -p neuron,state,name model data | holds '$2 == int($1 / 2) && $3 == $2'
+	[ "$(thsom-predict -p code model data | sort -u | wc -l)" -eq 2 ]
+	thsom-predict --start 1 --attractor 3 -p probs model | holds '$1 + $2 == 1 && $1 * $2 == 0'
+	refuses 2 'no state "2"' thsom-predict --start 2 --forecast 1 model
 }

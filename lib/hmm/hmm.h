@@ -169,6 +169,9 @@ enum { NO_STATE = UINT16_MAX };
 /* How many rows to emit at a time, to stay in the cache. */
 size_t trellis_tile(const struct hmm *hmm);
 
+/* Makes room for more rows and nodes, and for the scratch space of any kernel. */
+void trellis_reserve(struct trellis *trellis, const struct hmm *hmm, size_t rows, size_t nodes);
+
 /* Fills a trellis with the rows' densities. */
 void trellis_emit(struct trellis *emitted, const struct hmm *hmm, struct rows rows);
 

@@ -16,9 +16,8 @@ widen(vec **array, size_t kept, size_t room)
 	*array = wider;
 }
 
-/* Makes room for more rows and nodes, and for the scratch space of any kernel. */
-static void
-reserve(struct trellis *tr, const struct hmm *hmm, size_t rows, size_t nodes)
+void
+trellis_reserve(struct trellis *tr, const struct hmm *hmm, size_t rows, size_t nodes)
 {
 	const size_t used = tr->rows ? tr->step[tr->rows].first : 0;
 	const size_t work =
@@ -49,7 +48,7 @@ void
 trellis_emit(struct trellis *emitted, const struct hmm *hmm, struct rows rows)
 {
 	emitted->rows = 0;
-	reserve(emitted, hmm, rows.count, rows.count * hmm->quads);
+	trellis_reserve(emitted, hmm, rows.count, rows.count * hmm->quads);
 	hmm_kernels()->emit(hmm, rows, emitted);
 }
 
@@ -59,7 +58,7 @@ trellis_clamp(struct trellis *emitted, const struct hmm *hmm, struct rows rows, 
 	uint32_t at = 0;
 
 	emitted->rows = 0;
-	reserve(emitted, hmm, rows.count, rows.count * hmm->quads);
+	trellis_reserve(emitted, hmm, rows.count, rows.count * hmm->quads);
 	for (size_t t = 0; t < rows.count; t++) {
 		emitted->step[t] = (struct step){.first = at, .mark = rows.mark[t]};
 		for (size_t j = 0; j < rows.d; j++)
@@ -78,7 +77,7 @@ trellis_clamp(struct trellis *emitted, const struct hmm *hmm, struct rows rows, 
 void
 trellis_forward(struct trellis *tr, const struct hmm *hmm, const struct trellis *emitted, bool best)
 {
-	reserve(tr, hmm, emitted->rows, emitted->step[emitted->rows].first);
+	trellis_reserve(tr, hmm, emitted->rows, emitted->step[emitted->rows].first);
 	hmm_kernels()->forward(hmm, emitted, best, tr);
 }
 

@@ -1,11 +1,5 @@
 /* How well a model fits: as a codebook, as a map, as a density and as a Markov chain. */
-#include <math.h>
-#include <stdio.h>
-#include <string.h>
-
-#include "base/base.h"
-#include "predict/markov.h"
-#include "predict/predict.h"
+#include "predict/private.h"
 #include "som/som.h"
 
 /* Finds the neurons nearest to rows, and adds up an error. */
@@ -16,12 +10,10 @@ struct ruler {
 };
 
 struct check {
-	struct filter *filter;
 	struct rows rows;
 	struct ruler quantisation, topographic;
 	double count, log_likelihood;
 	struct triples triples;
-	struct random random;
 };
 
 /* In the data's own units if `plain`, else in those that the map was ordered in. */
@@ -74,34 +66,24 @@ measure(void *context, size_t which)
 	free(scaled);
 }
 
-/* A path drawn from the beliefs is a Markov chain if the model is, however the states overlap. */
+/* A path drawn from the posterior is a Markov chain if the model is, however its neurons overlap.
+ */
 static void
-count_triples(struct check *c)
+take(void *context, const struct run *run, size_t first, size_t end)
 {
-	struct filter *f = c->filter;
-	const size_t lag = f->model->lag;
-	label *path = NEW(f->rows, label);
+	struct check *c = context;
+	const struct filter *f = run->filter;
+	const size_t lag = f->model->lag, d = f->model->d;
 
-	trellis_path(&f->all, f->hmm, &c->random, path);
-	for (size_t t = 2 * lag; t < f->rows; t++)
-		if (!((f->all.step[t].mark | f->all.step[t - lag].mark) &
-		      (ROW_BREAK | ROW_OUTLIER)))
-			triples_add(&c->triples, path[t - 2 * lag], path[t - lag], path[t]);
-	filter_drop(f, f->rows);
-	free(path);
-}
-
-static void
-take(struct check *c, struct rows rows)
-{
-	struct filter *f = c->filter;
-
-	filter_feed(f, c->rows = rows);
-	for (size_t t = f->rows - rows.count; t < f->rows; t++)
+	for (size_t t = first; t < end; t++) {
 		c->log_likelihood += filter_log_density(f, t);
-	c->count += (double)rows.count;
-	if (f->rows == filter_capacity(f))
-		count_triples(c);
+		if (t >= 2 * lag && !((f->all.step[t].mark | f->all.step[t - lag].mark) &
+		                      (ROW_BREAK | ROW_OUTLIER)))
+			triples_add(&c->triples, f->path[t - 2 * lag], f->path[t - lag],
+			            f->path[t]);
+	}
+	c->rows = (struct rows){.count = end - first, .d = d, .x = run->x + first * d};
+	c->count += (double)c->rows.count;
 	if (!f->model->emission.symbolic)
 		parallel(2, measure, c);
 }
@@ -119,17 +101,17 @@ predict_check(const struct prediction *p)
 {
 	const struct model *m = p->model[0];
 	const struct digits digits = p->format.digits, whole = {0, 0};
-	struct check c = {.filter = filter_new(m, TRACK_ALL_PATHS, &p->words),
-	                  .quantisation = ruler_new(m, true),
-	                  .topographic = ruler_new(m, false)};
+	struct model *lumped = m->states.owner ? model_lump(m) : NULL;
+	struct check c = {.quantisation = ruler_new(lumped ? lumped : m, true),
+	                  .topographic = ruler_new(lumped ? lumped : m, false)};
+	struct run *run = run_new(p, (struct consumer){.decoding = DECODE_SAMPLE,
+	                                               .needs = NEED_DENSITIES | NEED_INPUT,
+	                                               .context = &c,
+	                                               .rows = take});
 
-	for (struct batch batch; prediction_next(p, &batch);)
-		for (size_t t = 0; t < batch.rows.count; t += c.rows.count)
-			take(&c,
-			     rows_from(batch.rows, t, filter_capacity(c.filter) - c.filter->rows));
+	run_through(run);
 	if (c.count == 0)
 		fail("%s: no rows of data", reader_file(p->reader));
-	count_triples(&c);
 
 	const struct markov_test test = markov_test(&c.triples, m->n);
 	if (test.freedom == 0 && m->n > 1)
@@ -147,5 +129,6 @@ predict_check(const struct prediction *p)
 	neurons_free(c.topographic.som);
 	FREE(c.quantisation.units.scaling.scale, c.topographic.units.scaling.scale);
 	triples_free(&c.triples);
-	filter_free(c.filter);
+	run_free(run);
+	model_free(lumped);
 }

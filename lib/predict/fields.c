@@ -1,28 +1,24 @@
-#include "predict/fields.h"
+/* The fields of -p. */
+#include "predict/private.h"
 
-#include <math.h>
-#include <string.h>
+const char *const output_names[] = {"next",       "next-state", "mean",  "sd",   "state",
+                                    "name",       "neuron",     "code",  "cell", "probs",
+                                    "next-probs", "surprise",   "input", NULL};
 
-#include "base/base.h"
-#include "hmm/hmm.h"
-#include "text/text.h"
-
-const char *const output_names[] = {"next", "next-state", "mean",       "sd",       "state", "code",
-                                    "cell", "probs",      "next-probs", "surprise", "input", NULL};
-
-enum { MOST_KEPT = 1 << 16 }; /* numbers in the lines of all the states */
+enum { MOST_KEPT = 1 << 16 }; /* numbers in the lines of all the neurons */
 
 struct printer {
 	const struct model *model;
 	const struct hmm *hmm;
 	const struct words *words;
 	struct format format;
-	struct digits *digits; /* d */
-	struct labels number, vector, place, line;
+	struct digits *digits;              /* d */
+	struct labels number, vector, line; /* of each neuron */
+	struct labels name, code, place;    /* of each state */
 
-	/* From each state, what lies ahead. */
+	/* From each neuron, what lies ahead. */
 	double *ahead;           /* n x n */
-	size_t *next;            /* the likeliest state there */
+	size_t *next;            /* the most probable neuron there */
 	double *lead;            /* and by how much */
 	double *mean, *variance; /* n x d */
 };
@@ -34,6 +30,25 @@ format_has(const struct format *format, enum output field)
 		if (format->field[i] == field)
 			return true;
 	return false;
+}
+
+unsigned
+format_needs(const struct format *format)
+{
+	return (format_has(format, PRINT_SURPRISE) ? NEED_DENSITIES : 0u) |
+	       (format_has(format, PRINT_INPUT) ? NEED_INPUT : 0u);
+}
+
+struct result
+run_result(const struct run *run, size_t t)
+{
+	struct result result = {.posterior = run_posterior(run, t)};
+
+	if (run->consumer.needs & NEED_INPUT)
+		result.x = run->x + t * run->filter->model->d;
+	if (run->consumer.needs & NEED_DENSITIES)
+		result.surprise = 0 - filter_log_density(run->filter, t);
+	return result;
 }
 
 /* Each field, and each number in one, is followed by a blank; the last becomes the line's end. */
@@ -53,27 +68,144 @@ put_word(struct text *text, const char *word)
 	text_char(text, ' ');
 }
 
+void
+put_spelt(struct text *text, struct field field)
+{
+	bool plain = field.length && !strchr("#'", *field.text);
+
+	for (size_t i = 0; plain && i < field.length; i++)
+		plain = (unsigned char)field.text[i] > ' ' && field.text[i] != '"';
+	if (plain) {
+		text_add(text, field.text, field.length);
+	} else {
+		struct text scratch = {0};
+
+		field = field_unquoted(field, &scratch);
+		quote(text, field.text, field.length, QUOTE_PLAIN);
+		free(scratch.bytes);
+	}
+	text_char(text, ' ');
+}
+
+/* Appends the name of each column that a field prints: its own, and what the column is of. */
+static void
+name_field(const struct run *run, enum output field, struct text *text)
+{
+	const struct model *m = run->filter->model;
+	const bool states = field == PRINT_PROBS || field == PRINT_NEXT_PROBS;
+	const bool vector = field == PRINT_NEXT || field == PRINT_MEAN || field == PRINT_SD ||
+	                    field == PRINT_CODE || field == PRINT_INPUT;
+	struct model *lumped = field == PRINT_CELL && m->states.owner ? model_lump(m) : NULL;
+	const size_t count = states                ? m->states.count
+	                     : vector              ? m->d
+	                     : field == PRINT_CELL ? (lumped ? lumped : m)->map.grid.axes
+	                                           : 1;
+	struct text name = {0};
+
+	for (size_t i = 0; i < count; i++) {
+		const char *of = states                      ? model_state_name(m, i)
+		                 : vector && m->columns.name ? m->columns.name[i]
+		                                             : NULL;
+
+		name.length = 0;
+		text_add(&name, output_names[field], strlen(output_names[field]));
+		if (count > 1) {
+			text_char(&name, '_');
+			if (of)
+				text_add(&name, of, strlen(of));
+			else
+				text_end(&name, number_whole(text_room(&name, NUMBER_ROOM), i + 1));
+		}
+		put_spelt(text, (struct field){name.bytes, name.length, 0});
+	}
+	model_free(lumped);
+	free(name.bytes);
+}
+
+void
+print_header(const struct run *run, const char *names)
+{
+	const struct format *format = &run->p->format;
+	struct text text = {0};
+
+	if (!format->header)
+		return;
+	for (size_t k = 0; k < run->batch.keeps; k++)
+		put_word(&text, reader_kept_name(run->p->reader, k));
+	if (names) {
+		text_add(&text, names, strlen(names));
+		text_char(&text, ' ');
+	}
+	for (size_t i = 0; i < format->count; i++)
+		name_field(run, format->field[i], &text);
+	text.bytes[text.length - 1] = '\n';
+	output_text(&text);
+	free(text.bytes);
+}
+
+static void
+label_vectors(const struct printer *p, const struct model *m, struct labels *labels)
+{
+	for (size_t i = 0; i < m->n; i++) {
+		if (m->emission.symbolic)
+			put_word(&labels->text, m->states.name[i]);
+		for (size_t j = 0; j < m->d && !m->emission.symbolic; j++)
+			put(&labels->text, m->emission.W[i * m->d + j], p->digits[j]);
+		labels_end(labels);
+	}
+}
+
 static void
 make_labels(struct printer *p)
 {
-	const struct model *m = p->model;
+	const bool lump = format_has(&p->format, PRINT_CODE) || format_has(&p->format, PRINT_CELL);
+	struct model *lumped = lump && p->model->states.owner ? model_lump(p->model) : NULL;
+	const struct model *states = lumped ? lumped : p->model;
 
-	for (size_t i = 0; i < m->n; i++) {
+	label_vectors(p, p->model, &p->vector);
+	label_vectors(p, states, &p->code);
+	for (size_t i = 0; i < p->model->n; i++) {
+		put(&p->number.text, (double)i, DEFAULT_DIGITS);
+		labels_end(&p->number);
+	}
+	for (size_t i = 0; i < states->states.count; i++) {
+		const struct grid *grid = &states->map.grid;
 		double place[MAX_AXES];
 
-		put(&p->number.text, (double)i, DEFAULT_DIGITS);
-		if (m->emission.symbolic)
-			put_word(&p->vector.text, m->states.name[i]);
-		for (size_t j = 0; j < m->d && !m->emission.symbolic; j++)
-			put(&p->vector.text, m->emission.W[i * m->d + j], p->digits[j]);
-		grid_place(&m->map.grid, m->map.cell[i], place);
-		for (size_t a = 0; a < m->map.grid.axes; a++)
+		if (states->states.name)
+			put_word(&p->name.text, states->states.name[i]);
+		else
+			text_label(&p->name.text, &p->number, i);
+		labels_end(&p->name);
+		grid_place(grid, states->map.cell[i], place);
+		for (size_t a = 0; a < grid->axes; a++)
 			put(&p->place.text, place[a],
-			    m->map.grid.hex ? p->format.digits : DEFAULT_DIGITS);
-		labels_end(&p->number);
-		labels_end(&p->vector);
+			    grid->hex ? p->format.digits : DEFAULT_DIGITS);
 		labels_end(&p->place);
 	}
+	model_free(lumped);
+}
+
+/* The most probable neuron of the most probable state; and the least margin by which it is that. */
+static size_t
+choose_neuron(const struct model *m, const double *neurons, double *scratch, double *lead)
+{
+	const double *states = sum_by_state(m, neurons, scratch);
+	const size_t state = largest(states, m->states.count);
+	size_t best = m->states.owner ? SIZE_MAX : state;
+
+	for (size_t i = 0; m->states.owner && i < m->n; i++)
+		if (m->states.owner[i] == state && (best == SIZE_MAX || neurons[i] > neurons[best]))
+			best = i;
+	for (size_t i = 0; lead && i < m->n; i++) {
+		const size_t other = model_owner(m, i);
+		const double gap = i == best        ? 1
+		                   : other == state ? neurons[best] - neurons[i]
+		                                    : states[state] - states[other];
+
+		*lead = i ? MIN(*lead, gap) : gap;
+	}
+	return best;
 }
 
 /* Adds a component to a mixture's running mean and variance, which no offset can spoil. */
@@ -88,15 +220,14 @@ mix(double *mean, double *variance, double share, double its_mean, double its_va
 }
 
 static void
-look_ahead(struct printer *p, size_t k, bool moments)
+look_ahead(struct printer *p, size_t k, bool moments, double *scratch)
 {
 	const struct model *m = p->model;
 	const double *row = p->ahead + k * m->n;
-	double second = 0, sum = 0;
+	double sum = 0;
 
-	p->next[k] = largest(row, m->n);
+	p->next[k] = choose_neuron(m, row, scratch, &p->lead[k]);
 	for (size_t i = 0; i < m->n; i++) {
-		second = i == p->next[k] ? second : MAX(second, row[i]);
 		sum += row[i];
 		for (size_t j = 0; moments && row[i] > 0 && j < m->d; j++) {
 			const double noise = m->emission.noise[i * m->d + j];
@@ -105,7 +236,6 @@ look_ahead(struct printer *p, size_t k, bool moments)
 			    m->emission.W[i * m->d + j], noise * noise);
 		}
 	}
-	p->lead[k] = row[p->next[k]] - second;
 }
 
 static void
@@ -114,24 +244,23 @@ make_lines(struct printer *p)
 	vec *scratch = printer_scratch(p);
 
 	for (size_t i = 0; i < p->model->n; i++) {
-		print_line(p, &(struct belief){.state = i}, p->model->emission.W, 0, scratch,
-		           &p->line.text);
+		print_line(p, &(struct result){.posterior.neuron = i}, scratch, &p->line.text);
 		labels_end(&p->line);
 	}
 	free(scratch);
 }
 
 struct printer *
-printer_new(const struct model *m, const struct hmm *hmm, const struct format *format,
-            const struct words *words)
+printer_new(const struct filter *filter, const struct format *format, const struct words *words)
 {
+	const struct model *m = filter->model;
 	struct printer *p = NEW(1, struct printer);
 	const bool moments = format_has(format, PRINT_MEAN) || format_has(format, PRINT_SD);
 
 	if (moments && m->emission.symbolic)
 		fail("a chain of symbols has no mean or sd; try next-probs");
 	*p = (struct printer){.model = m,
-	                      .hmm = hmm,
+	                      .hmm = filter->hmm,
 	                      .words = words,
 	                      .format = *format,
 	                      .digits = model_digits(m, format->digits)};
@@ -141,10 +270,11 @@ printer_new(const struct model *m, const struct hmm *hmm, const struct format *f
 	p->lead = NEW(m->n, double);
 	p->mean = NEW(m->n * m->d, double);
 	p->variance = NEW(m->n * m->d, double);
+	double *scratch = NEW(m->n, double);
 	for (size_t k = 0; k < m->n; k++)
-		look_ahead(p, k, moments);
-	if (!format_has(format, PRINT_SURPRISE) && !format_has(format, PRINT_INPUT) &&
-	    m->n * printer_weight(p) <= MOST_KEPT)
+		look_ahead(p, k, moments, scratch);
+	free(scratch);
+	if (format->count && !format_needs(format) && m->n * printer_weight(p) <= MOST_KEPT)
 		make_lines(p);
 	return p;
 }
@@ -154,6 +284,8 @@ printer_free(struct printer *p)
 {
 	labels_free(&p->number);
 	labels_free(&p->vector);
+	labels_free(&p->name);
+	labels_free(&p->code);
 	labels_free(&p->place);
 	labels_free(&p->line);
 	FREE(p->digits, p->ahead, p->next, p->lead, p->mean, p->variance, p);
@@ -177,33 +309,33 @@ printer_lines(const struct printer *p)
 vec *
 printer_scratch(const struct printer *p)
 {
-	return vectors(p->hmm->quads + 2 * p->model->d + gaps_work(p->hmm));
+	return vectors(2 * p->hmm->quads + 2 * p->model->d + gaps_work(p->hmm));
 }
 
 static size_t
-next_state(const struct printer *p, const struct belief *b, double *scratch)
+next_neuron(const struct printer *p, const struct posterior *b, double *scratch)
 {
 	double top = 0;
 
 	for (size_t a = 0; a < b->nodes; a++)
-		top = b->quad[a] == b->state / LANES ? b->weight[a][b->state % LANES] : top;
-	/* The other states together may be too unlikely to change the answer. */
-	if (!b->nodes || top * p->lead[b->state] > b->mass - top)
-		return p->next[b->state];
-	belief_carry(b, p->ahead, p->model->n, scratch);
-	return largest(scratch, p->model->n);
+		top = b->quad[a] == b->neuron / LANES ? b->weight[a][b->neuron % LANES] : top;
+	/* The other neurons together may be too unlikely to change the answer. */
+	if (!b->nodes || top * p->lead[b->neuron] > b->mass - top)
+		return p->next[b->neuron];
+	posterior_carry(b, p->ahead, p->model->n, scratch);
+	return choose_neuron(p->model, scratch, scratch + p->model->n, NULL);
 }
 
 static void
-put_moments(const struct printer *p, const struct belief *b, enum output field, double *mean,
+put_moments(const struct printer *p, const struct posterior *b, enum output field, double *mean,
             struct text *text)
 {
 	const size_t d = p->model->d;
-	double *variance = mean + d, chance, sum = 0;
+	double *variance = mean + d, probability, sum = 0;
 
 	memset(mean, 0, 2 * d * sizeof *mean);
-	for (size_t at = 0, k; belief_next(b, &at, &k, &chance);) {
-		const double share = chance / (sum += chance);
+	for (size_t at = 0, k; posterior_next(b, &at, &k, &probability);) {
+		const double share = probability / (sum += probability);
 
 		for (size_t j = 0; j < d; j++)
 			mix(&mean[j], &variance[j], share, p->mean[k * d + j],
@@ -216,38 +348,39 @@ put_moments(const struct printer *p, const struct belief *b, enum output field, 
 
 /* The expected values of those that are missing from x. */
 static const double *
-fill_in(const struct printer *p, const struct belief *b, const double *x, vec *scratch)
+fill_in(const struct printer *p, const struct posterior *b, const double *x, vec *scratch)
 {
 	const size_t d = p->model->d;
-	double *filled = memset(scratch, 0, d * sizeof *filled), chance;
+	double *filled = memset(scratch, 0, d * sizeof *filled), probability;
 	vec *off = memset(scratch + d, 0, d * sizeof *off);
 
-	for (size_t at = 0, k; belief_next(b, &at, &k, &chance);) {
+	for (size_t at = 0, k; posterior_next(b, &at, &k, &probability);) {
 		if (p->hmm->full)
 			impute(p->hmm, k, x, 0, off, NULL, off + d);
 		for (size_t j = 0; j < d; j++)
-			filled[j] += chance * (p->model->emission.W[k * d + j] + off[j][k % LANES]);
+			filled[j] +=
+			    probability * (p->model->emission.W[k * d + j] + off[j][k % LANES]);
 	}
 	return filled;
 }
 
 static void
-put_input(const struct printer *p, const struct belief *b, const double *x, vec *scratch,
-          struct text *text)
+put_input(const struct printer *p, const struct result *r, vec *scratch, struct text *text)
 {
-	const double *filled = NULL;
+	const struct posterior *b = &r->posterior;
+	const double *x = r->x, *filled = NULL;
 
 	if (p->model->emission.symbolic) {
 		put_word(text,
-		         isnan(*x) ? p->model->states.name[b->state] : p->words->word[(size_t)*x]);
+		         isnan(*x) ? p->model->states.name[b->neuron] : p->words->word[(size_t)*x]);
 		return;
 	}
 	for (size_t j = 0; j < p->model->d; j++) {
 		if (isnan(x[j])) {
 			filled = filled ? filled : fill_in(p, b, x, scratch);
 			put(text, filled[j], p->digits[j]);
-		} else if (p->format.digits.decimals >= 0) {
-			put(text, x[j], p->format.digits);
+		} else if (p->format.digits.decimals >= 0 || r->averaged) {
+			put(text, x[j], p->digits[j]);
 		} else {
 			text_end(text, number_exact(text_room(text, NUMBER_ROOM), x[j]));
 			text_char(text, ' ');
@@ -255,47 +388,68 @@ put_input(const struct printer *p, const struct belief *b, const double *x, vec 
 	}
 }
 
-void
-print_line(const struct printer *p, const struct belief *b, const double *x, double surprise,
-           vec *scratch, struct text *text)
+static void
+put_probabilities(const struct printer *p, const struct posterior *b, const double *matrix,
+                  double *scratch, struct text *text)
 {
+	const struct model *m = p->model;
+
+	posterior_carry(b, matrix, m->n, scratch);
+	const double *states = sum_by_state(m, scratch, scratch + m->n);
+	for (size_t i = 0; i < m->states.count; i++)
+		put(text, states[i], p->format.digits);
+}
+
+static void
+put_field(const struct printer *p, const struct result *r, enum output field, vec *scratch,
+          struct text *text)
+{
+	const struct posterior *b = &r->posterior;
 	double *numbers = (double *)scratch;
 
-	for (const enum output *field = p->format.field; field < p->format.field + p->format.count;
-	     field++)
-		switch (*field) {
-		case PRINT_NEXT:
-		case PRINT_NEXT_STATE:
-			text_label(text, *field == PRINT_NEXT ? &p->vector : &p->number,
-			           next_state(p, b, numbers));
-			break;
-		case PRINT_MEAN:
-		case PRINT_SD:
-			put_moments(p, b, *field, numbers, text);
-			break;
-		case PRINT_STATE:
-			text_label(text, &p->number, b->state);
-			break;
-		case PRINT_CODE:
-			text_label(text, &p->vector, b->state);
-			break;
-		case PRINT_CELL:
-			text_label(text, &p->place, b->state);
-			break;
-		case PRINT_PROBS:
-		case PRINT_NEXT_PROBS:
-			belief_carry(b, *field == PRINT_NEXT_PROBS ? p->ahead : NULL, p->model->n,
-			             numbers);
-			for (size_t i = 0; i < p->model->n; i++)
-				put(text, numbers[i], p->format.digits);
-			break;
-		case PRINT_SURPRISE:
-			put(text, surprise, p->format.digits);
-			break;
-		case PRINT_INPUT:
-			put_input(p, b, x, scratch, text);
-			break;
-		}
-	text->length--;
-	text_char(text, '\n');
+	switch (field) {
+	case PRINT_NEXT:
+		text_label(text, &p->vector, next_neuron(p, b, numbers));
+		break;
+	case PRINT_NEXT_STATE:
+		text_label(text, &p->number, model_owner(p->model, next_neuron(p, b, numbers)));
+		break;
+	case PRINT_MEAN:
+	case PRINT_SD:
+		put_moments(p, b, field, numbers, text);
+		break;
+	case PRINT_STATE:
+		text_label(text, &p->number, posterior_state(b, p->model, numbers));
+		break;
+	case PRINT_NAME:
+		text_label(text, &p->name, posterior_state(b, p->model, numbers));
+		break;
+	case PRINT_NEURON:
+		text_label(text, &p->number, b->neuron);
+		break;
+	case PRINT_CODE:
+		text_label(text, &p->code, posterior_state(b, p->model, numbers));
+		break;
+	case PRINT_CELL:
+		text_label(text, &p->place, posterior_state(b, p->model, numbers));
+		break;
+	case PRINT_PROBS:
+	case PRINT_NEXT_PROBS:
+		put_probabilities(p, b, field == PRINT_NEXT_PROBS ? p->ahead : NULL, numbers, text);
+		break;
+	case PRINT_SURPRISE:
+		put(text, r->surprise, p->format.digits);
+		break;
+	case PRINT_INPUT:
+		put_input(p, r, scratch, text);
+		break;
+	}
+}
+
+void
+print_line(const struct printer *p, const struct result *result, vec *scratch, struct text *text)
+{
+	for (size_t i = 0; i < p->format.count; i++)
+		put_field(p, result, p->format.field[i], scratch, text);
+	text->bytes[text->length - 1] = '\n';
 }

@@ -1,10 +1,5 @@
-#include "predict/filter.h"
-
-#include <math.h>
-#include <string.h>
-
-#include "base/base.h"
-#include "hmm/hmm.h"
+/* The forward pass of one model along a stream of rows. */
+#include "predict/private.h"
 #include "som/som.h"
 
 #define UNSEEN_SYMBOL (-30.0) /* its log chance: below that of any unseen move */
@@ -27,12 +22,12 @@ filter_new(const struct model *m, unsigned tracking, const struct words *words)
 		f->activations = vectors(m->lag * f->hmm->quads);
 	}
 	if (m->emission.symbolic) {
-		f->state_of = NEW(f->symbols = words->count, label);
+		f->neuron_of = NEW(f->symbols = words->count, label);
 		for (size_t w = 0; w < f->symbols; w++)
-			f->state_of[w] = NO_STATE;
+			f->neuron_of[w] = NO_STATE;
 		for (size_t i = 0; i < m->n; i++)
-			f->state_of[words_find(words, m->states.name[i],
-			                       strlen(m->states.name[i]))] = (label)i;
+			f->neuron_of[words_find(words, m->states.name[i],
+			                        strlen(m->states.name[i]))] = (label)i;
 	}
 	return f;
 }
@@ -47,7 +42,7 @@ filter_free(struct filter *f)
 	if (f->neurons)
 		neurons_free(f->neurons);
 	hmm_free(f->hmm);
-	FREE(f->winner, f->mark, f->activations, f->state_of, f);
+	FREE(f->path, f->mark, f->activations, f->neuron_of, f);
 }
 
 size_t
@@ -63,7 +58,7 @@ emit_symbols(const struct filter *f, struct rows rows, struct trellis *emitted)
 
 	for (size_t t = 0; t < rows.count; t++)
 		states[t] =
-		    rows.x[t] < (double)f->symbols ? f->state_of[(size_t)rows.x[t]] : NO_STATE;
+		    rows.x[t] < (double)f->symbols ? f->neuron_of[(size_t)rows.x[t]] : NO_STATE;
 	trellis_clamp(emitted, f->hmm, rows, states);
 	for (size_t t = 0; t < rows.count; t++)
 		if (states[t] == NO_STATE && !isnan(rows.x[t]))
@@ -129,9 +124,19 @@ track_winners(struct filter *f, struct rows rows, size_t position)
 		if (rows.mark[t] & ROW_BREAK)
 			neurons_rest(&som);
 		neurons_input(m, rows.x + t * m->d, x);
-		f->winner[f->rows + t] = (label)som_kernels()->compete(&som, x, m->map.context);
+		f->path[f->rows + t] = (label)som_kernels()->compete(&som, x, m->map.context);
 	}
 	free(x);
+}
+
+static void
+reserve(struct filter *f, size_t rows)
+{
+	if (rows <= f->room)
+		return;
+	f->room = rows + rows / 2;
+	RESIZE(f->mark, f->room);
+	RESIZE(f->path, f->room);
 }
 
 void
@@ -139,10 +144,7 @@ filter_feed(struct filter *f, struct rows rows)
 {
 	const size_t start = f->position, lag = f->model->lag;
 
-	if (f->rows + rows.count > f->room) {
-		RESIZE(f->mark, f->room = 2 * (f->rows + rows.count));
-		RESIZE(f->winner, f->room);
-	}
+	reserve(f, f->rows + rows.count);
 	/* With a lag, the first rows of a sequence have none to follow. */
 	memset(f->mark, 0, rows.count);
 	for (size_t t = 0, end; t < rows.count; f->position += end - t, t = end) {
@@ -159,22 +161,48 @@ filter_feed(struct filter *f, struct rows rows)
 	f->rows += rows.count;
 }
 
-size_t
-filter_drop(struct filter *f, size_t end)
+void
+filter_drop(struct filter *f, size_t rows)
 {
-	/* With a long lag, waits until there are as many to drop as to move. */
-	const size_t gone = end < 2 * f->model->lag ? 0 : end - f->model->lag;
-
-	if (!gone)
-		return 0;
-	f->rows -= gone;
+	f->rows -= rows;
 	if (f->tracking & TRACK_ALL_PATHS)
-		trellis_drop(&f->all, gone);
+		trellis_drop(&f->all, rows);
 	if (f->tracking & TRACK_BEST_PATH)
-		trellis_drop(&f->best, gone);
-	if (f->tracking & TRACK_WINNERS)
-		memmove(f->winner, f->winner + gone, f->rows * sizeof *f->winner);
-	return gone;
+		trellis_drop(&f->best, rows);
+	memmove(f->path, f->path + rows, f->rows * sizeof *f->path);
+}
+
+static void
+transfer_trellis(const struct filter *f, struct trellis *tr, struct transfer *t)
+{
+	uint32_t nodes = t->to ? tr->step[f->rows].first : 0;
+
+	transfer(t, &nodes, sizeof nodes);
+	if (t->from) {
+		tr->rows = 0;
+		trellis_reserve(tr, f->hmm, f->rows, nodes);
+		tr->step[tr->rows = f->rows].first = nodes;
+	}
+	transfer(t, tr->step, f->rows * sizeof *tr->step);
+	transfer(t, tr->quad, nodes * sizeof *tr->quad);
+	transfer(t, tr->density, nodes * sizeof *tr->density);
+	transfer(t, tr->alpha, nodes * sizeof *tr->alpha);
+}
+
+void
+filter_transfer(struct filter *f, struct transfer *t)
+{
+	transfer(t, &f->position, sizeof f->position);
+	transfer(t, &f->rows, sizeof f->rows);
+	reserve(f, f->rows);
+	if (f->tracking & TRACK_ALL_PATHS)
+		transfer_trellis(f, &f->all, t);
+	if (f->tracking & TRACK_BEST_PATH)
+		transfer_trellis(f, &f->best, t);
+	if (f->tracking & TRACK_WINNERS) {
+		transfer(t, f->path, f->rows * sizeof *f->path);
+		transfer(t, f->activations, f->model->lag * f->hmm->quads * sizeof(vec));
+	}
 }
 
 double

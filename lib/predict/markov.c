@@ -1,8 +1,5 @@
-#include "predict/markov.h"
-
-#include <math.h>
-
-#include "base/base.h"
+/* Pearson's test of the Markov property of a path. */
+#include "predict/private.h"
 
 /* The totals of each state's table. */
 struct margins {

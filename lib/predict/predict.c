@@ -1,9 +1,5 @@
-#include "predict/predict.h"
-
-#include <string.h>
-
-#include "base/base.h"
-#include "model/model.h"
+/* Loading models and opening their data. */
+#include "predict/private.h"
 
 /* Models that are compared must read the same thing from a row. */
 static void
@@ -52,23 +48,9 @@ prediction_open(struct prediction *p, char *const *files, size_t count, struct r
 	p->known = p->words.count;
 	how.symbols = p->model[0]->emission.symbolic ? SYMBOLS_ALWAYS : SYMBOLS_NEVER;
 	how.words = &p->words;
+	how.labels = &p->labels;
 	how.closed = !format_has(&p->format, PRINT_INPUT);
 	p->reader = reader_open(files, count, &how);
-}
-
-bool
-prediction_next(const struct prediction *p, struct batch *batch)
-{
-	static bool told;
-
-	if (!p->reader || !reader_next(p->reader, batch))
-		return false;
-	for (size_t t = 0; p->known && !told && t < batch->rows.count; t++)
-		if ((told = batch->rows.x[t] >= (double)p->known))
-			notice("%s:%zu: a symbol that training never saw; the state of such a row "
-			       "is a guess",
-			       reader_file(p->reader), reader_line(p->reader, t));
-	return true;
 }
 
 void
@@ -79,5 +61,6 @@ prediction_close(struct prediction *p)
 	for (size_t k = 0; k < p->count; k++)
 		model_free(p->model[k]);
 	words_free(&p->words);
+	words_free(&p->labels);
 	FREE(p->model, p->format.field);
 }

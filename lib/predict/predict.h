@@ -1,17 +1,56 @@
-/* The ways to run a model over data.  Each reads all of its input and prints as it goes. */
+/* Running models over data: filtering, decoding, forecasting, scoring and checking. */
 #pragma once
 
-#include "predict/fields.h"
-#include "predict/filter.h"
+#include "model/model.h"
+
+/* What -p can print. */
+enum output {
+	PRINT_NEXT,
+	PRINT_NEXT_STATE,
+	PRINT_MEAN,
+	PRINT_SD,
+	PRINT_STATE,
+	PRINT_NAME,
+	PRINT_NEURON,
+	PRINT_CODE,
+	PRINT_CELL,
+	PRINT_PROBS,
+	PRINT_NEXT_PROBS,
+	PRINT_SURPRISE,
+	PRINT_INPUT,
+};
+
+extern const char *const output_names[];
+
+/* What to print, and how. */
+struct format {
+	size_t count;
+	enum output *field;
+	struct digits digits;
+	bool header;
+	size_t ahead; /* the steps that "next" looks on */
+};
+
+bool format_has(const struct format *format, enum output field);
+
+/* Which rows a row's state is judged by. */
+enum decoding {
+	DECODE_FILTER,  /* those up to it */
+	DECODE_SMOOTH,  /* its whole sequence */
+	DECODE_VITERBI, /* the same, taking the most probable path */
+	DECODE_SAMPLE,  /* a stretch of its sequence, taking a path drawn by its probability */
+};
 
 struct prediction {
-	size_t count; /* one, unless classifying */
+	size_t count; /* of models: one, unless classifying */
 	struct model **model;
 	char *const *path;
 	struct words words; /* the symbols of them all */
 	size_t known;       /* how many those are, before any in the data */
 	struct reader *reader;
 	struct format format;
+	enum decoding decoding;
+	struct words labels; /* those met in the column of --label */
 };
 
 /* Reads the models and opens the data, refusing any that do not fit each other. */
@@ -19,13 +58,13 @@ void prediction_load(struct prediction *p, char *const *models, size_t count);
 void prediction_open(struct prediction *p, char *const *files, size_t count, struct reading how);
 void prediction_close(struct prediction *p);
 
-/* The next rows of the data, if it has any. */
-bool prediction_next(const struct prediction *p, struct batch *batch);
-
-enum hindsight { HINDSIGHT_NONE, HINDSIGHT_SMOOTH, HINDSIGHT_VITERBI };
+/* Each of the rest reads all of its input, and prints as it goes. */
 
 /* A line for each row. */
-void predict_rows(const struct prediction *p, enum hindsight hindsight);
+void predict_rows(const struct prediction *p);
+
+/* A line for each stay in a state. */
+void predict_segments(const struct prediction *p);
 
 /* A line for each sequence. */
 void predict_scores(const struct prediction *p);

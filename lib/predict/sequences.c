@@ -1,190 +1,184 @@
 /* What is said at the end of each sequence: its score, its class, or what comes after it. */
-#include <math.h>
-#include <stdio.h>
-#include <string.h>
+#include <float.h>
 
-#include "base/base.h"
-#include "predict/predict.h"
+#include "predict/private.h"
 
-enum { WORTH_THREADS = 2048 /* rows times models */, FORECAST_BATCH = 1 << 16 /* bytes */ };
+enum { FORECAST_BATCH = 1 << 16 }; /* bytes */
 
-struct walk {
-	const struct prediction *p;
-	void (*finish)(struct walk *);
-	struct filter **filter;
-	double *score; /* for each model, the log-likelihood of the sequence so far */
-	struct rows rows;
-	size_t length, sequences;
-	struct text text;
-
-	/* To look beyond the end. */
-	struct printer *printer;
-	size_t steps;
-	bool greedy;
-};
-
+/* Each sequence keeps its log-likelihood so far under each model. */
 static void
-feed(void *context, size_t k)
+add_scores(void *context, const struct run *run, size_t first, size_t end)
 {
-	const struct walk *w = context;
-	struct filter *f = w->filter[k];
-	double score = w->score[k];
+	double *score = run->memory;
 
-	for (size_t t = 0, most = filter_capacity(f); t < w->rows.count; t += most) {
-		filter_drop(f, f->rows);
-		size_t row = f->rows;
-
-		filter_feed(f, rows_from(w->rows, t, most));
-		for (; row < f->rows && !w->printer; row++)
-			score += filter_log_density(f, row);
-	}
-	w->score[k] = score;
+	(void)context;
+	for (size_t k = 0; k < run->p->count; k++)
+		for (size_t t = first; t < end; t++)
+			score[k] += filter_log_density(run->filters[k], t);
 }
 
 static void
-end_sequence(struct walk *w)
+end_line(struct text *text, const struct run *run, double last)
 {
-	if (!w->length)
-		return;
-	w->finish(w);
-	output_text(&w->text);
-	memset(w->score, 0, w->p->count * sizeof *w->score);
-	w->length = 0;
-	w->sequences++;
+	text_char(text, ' ');
+	text_number(text, last, run->p->format.digits);
+	text_char(text, '\n');
+	output_text(text);
 }
 
 static void
-feed_all(struct walk *w, struct rows rows)
+begin_scores(void *context, const struct run *run)
 {
-	w->rows = rows;
-	w->length += rows.count;
-	if (rows.count * w->p->count >= WORTH_THREADS)
-		parallel(w->p->count, feed, w);
-	else
-		for (size_t k = 0; k < w->p->count; k++)
-			feed(w, k);
+	(void)context;
+	print_header(run, "rows log-likelihood per-row");
 }
 
-static struct walk
-walk_new(const struct prediction *p, void (*finish)(struct walk *), unsigned tracking)
+static void
+print_score(void *text, const struct run *run)
 {
-	struct walk w = {.p = p,
-	                 .finish = finish,
-	                 .filter = NEW(p->count, struct filter *),
-	                 .score = NEW(p->count, double)};
+	const double score = *(const double *)run->memory;
+
+	run_kept(run, run->filter->rows - 1, text);
+	text_end(text, number_whole(text_room(text, NUMBER_ROOM), run->sequence.length));
+	text_char(text, ' ');
+	text_number(text, score, run->p->format.digits);
+	end_line(text, run, score / (double)run->sequence.length);
+}
+
+static void
+begin_classes(void *context, const struct run *run)
+{
+	(void)context;
+	print_header(run, "model lead");
+}
+
+static void
+print_class(void *text, const struct run *run)
+{
+	const struct prediction *p = run->p;
+	const double *score = run->memory;
+	const size_t best = largest(score, p->count);
+	double lead = INFINITY;
 
 	for (size_t k = 0; k < p->count; k++)
-		w.filter[k] = filter_new(p->model[k], tracking, &p->words);
-	return w;
-}
-
-/* Goes through the input, if there is any, and frees the walk. */
-static void
-walk_through(struct walk w)
-{
-	for (struct batch batch; prediction_next(w.p, &batch);) {
-		const struct rows rows = batch.rows;
-
-		for (size_t first = 0, end; first < rows.count; first = end) {
-			end = rows_sequence_end(rows, first);
-			if (rows.mark[first] & ROW_OPENS)
-				end_sequence(&w);
-			feed_all(&w, rows_from(rows, first, end - first));
-		}
-		if (batch.blanks[rows.count])
-			end_sequence(&w);
-	}
-	end_sequence(&w);
-	if (w.printer)
-		printer_free(w.printer);
-	for (size_t k = 0; k < w.p->count; k++)
-		filter_free(w.filter[k]);
-	FREE(w.filter, w.score, w.text.bytes);
+		lead = k == best ? lead : fmin(lead, score[best] - score[k]);
+	run_kept(run, run->filter->rows - 1, text);
+	text_add(text, p->path[best], strlen(p->path[best]));
+	end_line(text, run, lead);
 }
 
 static void
-print_score(struct walk *w)
+score_sequences(const struct prediction *p, struct consumer consumer)
 {
-	text_end(&w->text, number_whole(text_room(&w->text, NUMBER_ROOM), w->length));
-	text_char(&w->text, ' ');
-	text_number(&w->text, w->score[0], w->p->format.digits);
-	text_char(&w->text, ' ');
-	text_number(&w->text, w->score[0] / (double)w->length, w->p->format.digits);
-	text_char(&w->text, '\n');
+	struct text text = {0};
+
+	consumer.needs = NEED_DENSITIES;
+	consumer.memory = p->count * sizeof(double);
+	consumer.context = &text;
+	struct run *run = run_new(p, consumer);
+	run_through(run);
+	run_free(run);
+	free(text.bytes);
 }
 
 void
 predict_scores(const struct prediction *p)
 {
-	walk_through(walk_new(p, print_score, TRACK_ALL_PATHS));
-}
-
-static void
-print_class(struct walk *w)
-{
-	const size_t best = largest(w->score, w->p->count);
-	double lead = INFINITY;
-
-	for (size_t k = 0; k < w->p->count; k++)
-		lead = k == best ? lead : fmin(lead, w->score[best] - w->score[k]);
-	text_add(&w->text, w->p->path[best], strlen(w->p->path[best]));
-	text_char(&w->text, ' ');
-	text_number(&w->text, lead, w->p->format.digits);
-	text_char(&w->text, '\n');
+	score_sequences(
+	    p, (struct consumer){.begin = begin_scores, .rows = add_scores, .end = print_score});
 }
 
 void
 predict_classes(const struct prediction *p)
 {
-	walk_through(walk_new(p, print_class, TRACK_ALL_PATHS));
+	score_sequences(
+	    p, (struct consumer){.begin = begin_classes, .rows = add_scores, .end = print_class});
+}
+
+struct forecast {
+	const struct model *model;
+	struct printer *printer;
+	size_t steps;
+	bool greedy;
+	uint32_t *quads; /* all of them, in order */
+	vec *weights;    /* two distributions over the neurons */
+	struct text text;
+};
+
+/* Being in a state: each of its neurons is as probable as it is visited. */
+static struct posterior
+posterior_in(const struct forecast *f, size_t state)
+{
+	const struct model *m = f->model;
+	double *weights = (double *)f->weights;
+
+	if (!m->states.owner)
+		return (struct posterior){.neuron = state};
+	for (size_t i = 0; i < m->n; i++)
+		weights[i] = m->states.owner[i] == state ? m->chain.visits[i] + DBL_EPSILON : 0;
+	return posterior_of(f->quads, f->weights, quads_for(m->n), total(weights, m->n));
 }
 
 static void
-print_steps(struct walk *w, struct belief belief)
+print_steps(struct forecast *f, const struct run *run, struct posterior now)
 {
-	const struct model *m = w->p->model[0];
+	const struct model *m = f->model;
 	const size_t quads = quads_for(m->n);
-	vec *scratch = printer_scratch(w->printer), *weights = vectors(2 * quads);
-	uint32_t *every = NEW(quads, uint32_t);
+	vec *scratch = printer_scratch(f->printer);
 
-	for (uint32_t q = 0; q < quads; q++)
-		every[q] = q;
-	for (size_t step = 0; step < w->steps; step++) {
-		vec *next = weights + step % 2 * quads;
+	if (f->greedy)
+		now = posterior_in(f, posterior_state(&now, m, (double *)scratch));
+	for (size_t step = 0; step < f->steps; step++) {
+		vec *next = now.weight == f->weights ? f->weights + quads : f->weights;
 
-		belief.nodes = w->greedy ? 0 : belief.nodes;
-		belief_carry(&belief, m->chain.A, m->n, (double *)next);
-		belief = belief_of(every, next, quads, total((double *)next, m->n));
-		belief.nodes = w->greedy ? 0 : belief.nodes;
-		print_line(w->printer, &belief, NULL, 0, scratch, &w->text);
-		if (w->text.length > FORECAST_BATCH)
-			output_text(&w->text);
+		posterior_carry(&now, m->chain.A, m->n, (double *)next);
+		now = posterior_of(f->quads, next, quads, total((double *)next, m->n));
+		if (f->greedy)
+			now = posterior_in(f, posterior_state(&now, m, (double *)scratch));
+		run_kept(run, run->filter->rows - 1, &f->text);
+		print_line(f->printer, &(struct result){.posterior = now}, scratch, &f->text);
+		if (f->text.length > FORECAST_BATCH)
+			output_text(&f->text);
 	}
-	output_text(&w->text);
-	FREE(scratch, weights, every);
+	output_text(&f->text);
+	free(scratch);
 }
 
 static void
-print_beyond(struct walk *w)
+begin_forecasts(void *context, const struct run *run)
 {
-	if (w->sequences)
-		text_char(&w->text, '\n');
-	print_steps(w, filter_belief(w->filter[0], w->filter[0]->rows - 1));
+	(void)context;
+	print_header(run, NULL);
+}
+
+static void
+print_beyond(void *context, const struct run *run)
+{
+	struct forecast *f = context;
+
+	if (run->sequences)
+		text_char(&f->text, '\n');
+	print_steps(f, run, run_posterior(run, run->filter->rows - 1));
 }
 
 void
 predict_beyond(const struct prediction *p, size_t steps, bool greedy, const char *start)
 {
 	const struct model *m = p->model[0];
-	struct walk w =
-	    walk_new(p, print_beyond, m->rule == RULE_PAPER ? TRACK_WINNERS : TRACK_ALL_PATHS);
+	const size_t quads = quads_for(m->n), state = start ? model_state(m, start) : 0;
+	struct forecast f = {m, NULL, steps, greedy, NEW(quads, uint32_t), vectors(2 * quads), {0}};
+	struct run *run = run_new(
+	    p, (struct consumer){.context = &f, .begin = begin_forecasts, .end = print_beyond});
 	struct format format = p->format;
 
 	format.ahead = 0; /* each line is of the step reached */
-	w.printer = printer_new(m, w.filter[0]->hmm, &format, &p->words);
-	w.steps = steps;
-	w.greedy = greedy;
+	f.printer = printer_new(run->filter, &format, &p->words);
+	for (uint32_t q = 0; q < quads; q++)
+		f.quads[q] = q;
+	run_through(run);
 	if (start)
-		print_steps(&w, (struct belief){.state = model_state(m, start)});
-	walk_through(w);
+		print_steps(&f, run, posterior_in(&f, state));
+	printer_free(f.printer);
+	run_free(run);
+	FREE(f.quads, f.weights, f.text.bytes);
 }

@@ -1,0 +1,302 @@
+/* The one prediction loop, and its parts. */
+#pragma once
+
+#include "hmm/hmm.h"
+#include "predict/predict.h"
+
+/* posterior.c: one row's distribution over the neurons, held sparsely. */
+
+struct posterior {
+	size_t neuron; /* the most probable */
+	size_t nodes;  /* 0 if that is certain */
+	const uint32_t *quad;
+	const vec *weight;
+	double mass; /* the sum of the weights */
+};
+
+INLINE struct posterior
+posterior_of(const uint32_t *quad, const vec *weight, size_t nodes, double mass)
+{
+	const size_t top = largest((const double *)weight, nodes * LANES);
+
+	return (struct posterior){(size_t)quad[top / LANES] * LANES + top % LANES, nodes, quad,
+	                          weight, mass};
+}
+
+/* Steps through the neurons that have any probability.  Start with *at = 0. */
+bool posterior_next(const struct posterior *p, size_t *at, size_t *neuron, double *probability);
+
+/* Gives the n probabilities after a step by the matrix or, if that is NULL, now. */
+void posterior_carry(const struct posterior *p, const double *matrix, size_t n, double *neurons);
+
+/* Sums the neurons' probabilities by state, in `states` unless each neuron is one. */
+const double *sum_by_state(const struct model *model, const double *neurons, double *states);
+
+/* The most probable state.  The scratch has room for a number for each neuron and state. */
+size_t posterior_state(const struct posterior *p, const struct model *model, double *scratch);
+
+/* Saving and restoring.  One function lists the parts of a thing, and serves both ways. */
+
+struct transfer {
+	struct text *to;  /* when saving */
+	const char *from; /* when restoring */
+};
+
+static inline void
+transfer(struct transfer *t, void *bytes, size_t size)
+{
+	if (size && t->to) {
+		text_add(t->to, bytes, size);
+	} else if (size) {
+		memcpy(bytes, t->from, size);
+		t->from += size;
+	}
+}
+
+/* filter.c: the forward pass of one model.  It holds the rows fed to it until they are dropped. */
+
+enum tracking {
+	TRACK_ALL_PATHS = 1, /* the forward algorithm, which gives densities */
+	TRACK_BEST_PATH = 2, /* Viterbi's */
+	TRACK_WINNERS = 4,   /* the paper's equations 1 to 3 */
+};
+
+enum { TILES = 8 };
+
+struct filter {
+	const struct model *model;
+	struct hmm *hmm;
+	unsigned tracking;
+	size_t rows, room;
+	struct trellis all, best;
+	label *path; /* each row's winner or, once decoded, its neuron */
+
+	/* What it remembers of the sequence, besides the rows. */
+	size_t position;
+	vec *activations; /* the paper's, for each of the last `lag` rows */
+
+	uint8_t *mark;
+	struct trellis emitted[2][TILES];
+	struct neurons *neurons;
+	label *neuron_of; /* for each symbol that was known at the start */
+	size_t symbols;
+};
+
+/* `words` numbers the symbols, if the model is of those. */
+struct filter *filter_new(const struct model *model, unsigned tracking, const struct words *words);
+void filter_free(struct filter *filter);
+
+/* The most rows to feed at once, for the filter to stay small. */
+size_t filter_capacity(const struct filter *filter);
+
+void filter_feed(struct filter *filter, struct rows rows);
+
+/* Forgets the first rows. */
+void filter_drop(struct filter *filter, size_t rows);
+
+/* Saves or restores the rows that it holds, and what it remembers. */
+void filter_transfer(struct filter *filter, struct transfer *t);
+
+/* The log of a row's density given those before it. */
+double filter_log_density(const struct filter *filter, size_t t);
+
+/* run.c: the loop.  It reads, filters and decodes, and hands the results to a consumer. */
+
+struct run;
+
+enum needs {
+	NEED_DENSITIES = 1,
+	NEED_INPUT = 2,
+	NEED_NOTES = 4,
+	NEED_EACH_ROW = 8, /* interleaved rows are to be taken one by one, not grouped by key */
+};
+
+struct consumer {
+	enum decoding decoding;
+	unsigned needs;
+	bool light;    /* its work is too little to share among threads */
+	size_t memory; /* the bytes that it keeps for each sequence, which start as 0 */
+	void *context;
+
+	/* Any of these may be NULL.  First: the columns of the input are known. */
+	void (*begin)(void *context, const struct run *run);
+
+	/* These rows are final.  If there is an end(), they are all of one sequence. */
+	void (*rows)(void *context, const struct run *run, size_t first, size_t end);
+
+	/* A sequence has ended, and its last row is the last that is held. */
+	void (*end)(void *context, const struct run *run);
+
+	/* A batch is done, and so many blank lines follow it. */
+	void (*pause)(void *context, uint32_t blanks);
+};
+
+/* What a row carries besides its values. */
+struct note {
+	size_t serial; /* its place in the input, from 0 */
+	double time, label;
+	size_t text;          /* where its kept fields begin, and then its clock as spelt */
+	uint32_t kept, stamp; /* their lengths; each field is followed by a blank */
+};
+
+struct run {
+	const struct prediction *p;
+	struct consumer consumer;
+	struct filter **filters; /* one for each model */
+	struct filter *filter;   /* the first */
+	size_t lag;              /* the longest */
+	struct rows fed;
+	struct batch batch;
+	size_t serial, sequences; /* the rows before this batch; the sequences that have ended */
+	struct keys *keys;        /* NULL unless sequences may be interleaved */
+	struct spool spilled;
+	size_t blocks; /* in it, that are still wanted */
+
+	/* For each row that the filters hold.  The first `done` have been handed on. */
+	size_t done, room;
+	uint32_t *blanks;
+	double *x;
+	struct note *notes;
+	struct text text;
+
+	/* The sequence under way. */
+	struct sequence {
+		size_t length; /* so far; 0 if there is none */
+		size_t window; /* how many undecided rows to hold before trying harder */
+		size_t block;  /* 1 + where the last of its spilled blocks lies; else 0 */
+		struct random random;
+	} sequence;
+	uint32_t key;
+	void *memory; /* the consumer's */
+};
+
+struct run *run_new(const struct prediction *p, struct consumer consumer);
+
+/* Goes through the input, if there is any. */
+void run_through(struct run *run);
+void run_free(struct run *run);
+
+/* Takes rows that are not interleaved.  Their places in the batch are `places`, if not in order. */
+void run_take(struct run *run, struct rows rows, const uint32_t *places);
+void run_end_sequence(struct run *run);
+
+/* Forgets the rows that are done, but for those that later ones follow; or all, to start afresh. */
+void run_drop(struct run *run, bool all);
+
+/* Saves or restores the rows that are held. */
+void run_transfer(struct run *run, struct transfer *t);
+
+/* Of a row that is final, under the first model. */
+INLINE struct posterior
+run_posterior(const struct run *run, size_t t)
+{
+	const struct filter *f = run->filter;
+	const enum decoding decoding = run->consumer.decoding;
+
+	if (decoding >= DECODE_VITERBI || f->tracking & TRACK_WINNERS)
+		return (struct posterior){.neuron = f->path[t]};
+	const struct step *step = f->all.step + t;
+	if (step->mark & ROW_SURE)
+		return (struct posterior){.neuron = step->state};
+	const bool smooth = decoding == DECODE_SMOOTH;
+	return posterior_of(f->all.quad + step->first,
+	                    (smooth ? f->all.posterior : f->all.alpha) + step->first,
+	                    step[1].first - step->first, smooth ? 1 : step->mass);
+}
+
+/* Appends a row's kept fields. */
+static inline void
+run_kept(const struct run *run, size_t t, struct text *text)
+{
+	if (run->batch.keeps)
+		text_add(text, run->text.bytes + run->notes[t].text, run->notes[t].kept);
+}
+
+/* decode.c: smoothing and Viterbi paths, for as many rows as later ones can no longer change. */
+
+/* Hands on the rows before `end`, where a sequence ends. */
+void release_ended(struct run *run, size_t end);
+
+/* Hands on what is final of the sequence under way. */
+void release_final(struct run *run);
+
+/* keys.c: interleaved sequences.  Each is put aside while the others run. */
+
+/* Takes the run's batch. */
+void keys_take(struct run *run);
+
+/* Ends all sequences, in the order in which they began. */
+void keys_end(struct run *run);
+void keys_free(struct keys *keys);
+
+/* order.c: puts lines back in the order of the input. */
+
+struct order;
+
+struct order *order_new(void);
+void order_add(struct order *order, size_t serial, struct text *line); /* and empties the line */
+
+/* Prints the lines that wait for no earlier one.  The input has had so many rows. */
+void order_flush(struct order *order, size_t rows);
+void order_free(struct order *order);
+
+/* fields.c: the fields of -p. */
+
+/* What is known of a row, or of a step still to come. */
+struct result {
+	struct posterior posterior;
+	const double *x;
+	bool averaged; /* x is a mean of rows, with no digits of its own to keep */
+	double surprise;
+};
+
+/* What a format needs of a run, and what the run then knows of a row. */
+unsigned format_needs(const struct format *format);
+struct result run_result(const struct run *run, size_t t);
+
+struct printer;
+
+struct printer *printer_new(const struct filter *filter, const struct format *format,
+                            const struct words *words);
+void printer_free(struct printer *printer);
+
+/* Roughly the numbers on a line. */
+size_t printer_weight(const struct printer *printer);
+
+/* The line for each neuron when it is certain; NULL if lines depend on more, or are too long. */
+const struct labels *printer_lines(const struct printer *printer);
+
+/* Room for print_line() to work in; one for each thread. */
+vec *printer_scratch(const struct printer *printer);
+
+/* Appends the fields, and ends the line. */
+void print_line(const struct printer *printer, const struct result *result, vec *scratch,
+                struct text *text);
+
+/* Appends a field of the input and a blank, in quotes only if it would not stay one field. */
+void put_spelt(struct text *text, struct field field);
+
+/* Under --header, prints the names of the kept columns, the given ones, and those of -p. */
+void print_header(const struct run *run, const char *names);
+
+/* markov.c: given a neuron, is the next independent of the one before? */
+
+/* Counts of three states in a row.  Zeroed, it is empty. */
+struct triples {
+	struct words seen;
+	struct triple {
+		label before, now, after;
+		double count;
+	} * triple;
+	size_t room;
+};
+
+void triples_add(struct triples *triples, label before, label now, label after);
+void triples_free(struct triples *triples);
+
+struct markov_test {
+	double chi2, freedom, p;
+};
+
+/* Pearson's test on each state's table of before against after, summed. */
+struct markov_test markov_test(const struct triples *triples, size_t n);
