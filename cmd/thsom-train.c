@@ -13,6 +13,7 @@ enum {
 	HEX = LONG_ONLY,
 	SPREAD,
 	LAG,
+	LABEL,
 	SYMBOLS,
 	FROM,
 	PART,
@@ -38,6 +39,7 @@ static const struct flag flags[] = {
     {HEX, "hex", NULL, "make the grid hexagonal"},
     {SPREAD, "spread", "KIND", "diag (default), shared or full"},
     {LAG, "lag", "K", "learn transitions over K rows"},
+    {LABEL, "label", "COLUMN", "learn the states that this column names"},
     {SYMBOLS, "symbols", NULL, "make each distinct value of one column a state"},
     {'s', "seed", "N", "seed the random numbers (default 1)"},
     {FROM, "from", "MODEL", "continue MODEL with the new rows"},
@@ -71,6 +73,7 @@ static const char *const spreads[] = {"diag", "shared", "full", NULL};
 static const char *const rules[] = {"default", "paper", NULL};
 
 static const char *base_path;
+static struct words labels;
 
 static struct schedule
 schedule_option(double least, double most)
@@ -169,6 +172,10 @@ take_option(struct training *t, int key)
 	case LAG:
 		t->lag = option_count(1, MAX_LAG);
 		break;
+	case LABEL:
+		t->how.label = option_text();
+		t->how.labels = &labels;
+		break;
 	case SYMBOLS:
 		t->how.symbols = SYMBOLS_ALWAYS;
 		break;
@@ -192,6 +199,7 @@ check_options(const struct training *t)
 {
 	option_exclude('k', (int[]){'g', 0});
 	option_exclude(SYMBOLS, (int[]){'k', 'g', SPREAD, 0});
+	option_exclude(LABEL, (int[]){'k', 'g', SYMBOLS, SPREAD, MERGE, RULE, 0});
 	option_exclude(FROM, (int[]){'k', 0});
 	option_exclude(PART, (int[]){'k', 'g', FROM, 0});
 	option_exclude(MERGE, (int[]){'k', 'g', 'c', SPREAD, LAG, FROM, PART, 0});

@@ -34,14 +34,15 @@ diagonal_distances(const struct hmm *hmm, size_t q, const vec *x, bool gaps)
 	return to;
 }
 
+/* Over values first to end-1, given those before them, whose offsets are in `work` already. */
 INLINE struct distances
-full_distances(const struct hmm *hmm, size_t q, const vec *x, vec *work)
+full_distances(const struct hmm *hmm, size_t q, const vec *x, size_t first, size_t end, vec *work)
 {
-	const size_t d = hmm->d;
-	const vec *centre = hmm->centre + q * d, *whiten = hmm->whiten + q * hmm_moments(hmm);
+	const vec *centre = hmm->centre + q * hmm->d;
+	const vec *whiten = hmm->whiten + q * hmm_moments(hmm) + first * (first + 1) / 2;
 	struct distances to = {0};
 
-	for (size_t a = 0; a < d; a++) {
+	for (size_t a = first; a < end; a++) {
 		vec z[LANES] = {0};
 
 		EACH_LANE (s)
@@ -62,6 +63,7 @@ struct group {
 	vec top, misfit, background;
 	vec *x;     /* d */
 	vec *logs;  /* for each state, its log densities */
+	vec *gates; /* and its log gates */
 	mask *near; /* a bit for each state within reach of the top */
 	vec *work;
 };
@@ -79,23 +81,47 @@ load_group(const struct hmm *hmm, struct group *g)
 		g->background -= only(g->x[j] != g->x[j], splat(hmm->background_part[j]));
 }
 
+/* Redoes the group's row r, which has gaps: the row given the earlier ones is all less those. */
+static void
+mend_distances(const struct hmm *hmm, size_t q, const struct group *g, size_t r,
+               struct distances *earlier, struct distances *to)
+{
+	struct conditional before, all;
+
+	condition(hmm, q, g->row[r], hmm->inputs, g->work, &before);
+	condition(hmm, q, g->row[r], hmm->d, g->work, &all);
+	EACH_LANE (s) {
+		earlier->squares[s][r] = before.squares[s];
+		earlier->lost[s][r] = before.lost[s];
+		to->squares[s][r] = all.squares[s] - before.squares[s];
+		to->lost[s][r] = all.lost[s] - before.lost[s];
+	}
+}
+
+INLINE struct distances
+gated_distances(const struct hmm *hmm, size_t q, struct group *g, bool gaps)
+{
+	struct distances earlier = full_distances(hmm, q, g->x, 0, hmm->inputs, g->work);
+	struct distances to = full_distances(hmm, q, g->x, hmm->inputs, hmm->d, g->work);
+
+	for (size_t r = 0; gaps && r < LANES; r++)
+		if (g->gaps[r])
+			mend_distances(hmm, q, g, r, &earlier, &to);
+	EACH_LANE (s)
+		g->gates[q * LANES + s] =
+		    hmm->gating * ((hmm->gate_norm[q][s] - earlier.lost[s]) - earlier.squares[s]);
+	return to;
+}
+
 INLINE void
 weigh_group(const struct hmm *hmm, struct group *g, bool full, bool gaps)
 {
 	vec top = splat(-INFINITY), nearest = top;
 
 	for (size_t q = 0; q < hmm->quads; q++) {
-		struct distances to = full ? full_distances(hmm, q, g->x, g->work)
-		                           : diagonal_distances(hmm, q, g->x, gaps);
+		const struct distances to = full ? gated_distances(hmm, q, g, gaps)
+		                                 : diagonal_distances(hmm, q, g->x, gaps);
 
-		for (size_t r = 0; full && gaps && r < LANES; r++)
-			for (size_t s = 0; g->gaps[r] && s < LANES; s++) {
-				const struct marginal m =
-				    marginal(hmm, q * LANES + s, g->row[r], g->work);
-
-				to.squares[s][r] = m.squares;
-				to.lost[s][r] = m.lost;
-			}
 		EACH_LANE (s) {
 			const vec log = (hmm->log_norm[q][s] - to.lost[s]) - to.squares[s];
 
@@ -106,6 +132,47 @@ weigh_group(const struct hmm *hmm, struct group *g, bool full, bool gaps)
 	}
 	g->top = top;
 	g->misfit = -greater(nearest, splat(-1e30));
+}
+
+/* Multiplies the densities by the gates, over the greatest, and gives those if there is a `gate`.
+ */
+INLINE void
+gate_group(const struct hmm *hmm, struct group *g, vec *gate)
+{
+	vec widest = splat(-1e300);
+
+	for (size_t i = 0; i < hmm->n; i++)
+		widest = greater(g->gates[i], widest);
+	g->top = splat(-INFINITY);
+	for (size_t i = 0; i < hmm->n; i++) {
+		const vec log = greater(g->gates[i] - widest, splat(hmm->least_gate));
+
+		g->logs[i] += log;
+		g->top = greater(g->logs[i], g->top);
+		if (gate) {
+			const vec value = exponential(log);
+
+			EACH_LANE (r)
+				OF_STATE(gate + r * hmm->quads, 1, i, 0) = value[r];
+		}
+	}
+}
+
+/* Silences the neurons that the rows' given states do not own. */
+INLINE void
+confine_group(const struct hmm *hmm, struct group *g, const double *states, size_t count)
+{
+	vec given = {0};
+
+	EACH_LANE (r)
+		given[r] = states[r < count ? r : 0];
+	g->top = splat(-INFINITY);
+	for (size_t i = 0; i < hmm->n; i++) {
+		const mask allowed = (given == (double)hmm->owner[i]) | (given != given);
+
+		g->logs[i] = either(allowed, g->logs[i], splat(-INFINITY));
+		g->top = greater(g->logs[i], g->top);
+	}
 }
 
 /* Flags the states within reach.  Returns, for each row, the sum over them of ONE + number. */
@@ -149,7 +216,7 @@ emit_row(const struct hmm *hmm, const struct group *g, size_t r, uint32_t at,
 }
 
 static void
-emit(const struct hmm *shared_hmm, struct rows rows, struct trellis *emitted)
+emit(const struct hmm *shared_hmm, struct rows rows, const double *states, struct trellis *emitted)
 {
 	const struct hmm copy = *shared_hmm, *hmm = &copy; /* which no store can alter */
 	struct trellis out = *emitted;
@@ -157,7 +224,8 @@ emit(const struct hmm *shared_hmm, struct rows rows, struct trellis *emitted)
 	uint32_t at = 0;
 
 	g.logs = g.x + hmm->d;
-	g.near = (mask *)(g.logs + hmm->quads * LANES);
+	g.gates = g.logs + hmm->quads * LANES;
+	g.near = (mask *)(g.gates + hmm->quads * LANES);
 	g.work = (vec *)(g.near + hmm->quads);
 	for (size_t t = 0; t < rows.count; t += LANES) {
 		EACH_LANE (r)
@@ -169,6 +237,10 @@ emit(const struct hmm *shared_hmm, struct rows rows, struct trellis *emitted)
 			weigh_group(hmm, &g, false, true);
 		else
 			weigh_group(hmm, &g, false, false);
+		if (hmm->inputs)
+			gate_group(hmm, &g, hmm->normalised ? out.gate + t * hmm->quads : NULL);
+		if (states)
+			confine_group(hmm, &g, states + t, rows.count - t);
 		const mask near = flag_group(hmm, &g), outlier = ~(g.top >= g.background);
 		const mask added = (g.gaps & ROW_GAPS) | (outlier & ROW_OUTLIER);
 		const vec top = either(outlier, g.background, g.top);

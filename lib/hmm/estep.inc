@@ -20,6 +20,27 @@ add_diagonal(const struct hmm *hmm, size_t q, const double *x, vec posterior, bo
 	}
 }
 
+/* Puts the expected values in the gaps of `off`, and adds the covariance left about them. */
+static void
+impute(const struct hmm *hmm, size_t q, const double *x, vec posterior, vec *off, vec *squares)
+{
+	struct conditional given;
+
+	condition(hmm, q, x, hmm->d, off + hmm->d, &given);
+	for (size_t a = 0; a < hmm->d; a++) {
+		if (!isnan(x[a]))
+			continue;
+		off[a] = only(posterior > 0, given.offset[a]);
+		for (size_t k = 0; k < given.gaps; k++) {
+			const vec *factor = given.factor + k * given.stride;
+			const vec weighted = posterior / 2 * factor[a];
+
+			for (size_t b = 0; b <= a; b++)
+				squares[a * (a + 1) / 2 + b] += weighted * factor[b];
+		}
+	}
+}
+
 INLINE void
 add_full(const struct hmm *hmm, size_t q, const double *x, vec posterior, bool gaps,
          const struct stats *stats, vec *off)
@@ -29,9 +50,8 @@ add_full(const struct hmm *hmm, size_t q, const double *x, vec posterior, bool g
 
 	for (size_t j = 0; j < d; j++)
 		off[j] = only(posterior > 0, x[j] - hmm->centre[q * d + j]);
-	for (size_t s = 0; gaps && s < LANES; s++)
-		if (posterior[s] > 0)
-			impute(hmm, q * LANES + s, x, posterior[s], off, squares, off + d);
+	if (gaps)
+		impute(hmm, q, x, posterior, off, squares);
 	for (size_t a = 0; a < d; a++) {
 		const vec weighted = posterior * off[a];
 

@@ -94,6 +94,25 @@ forward_by(const struct hmm hmm, const struct trellis in, bool best, struct trel
 	step->first = (uint32_t)end;
 }
 
+/* Divides each new row's density by the sum of its gates, weighted by the chances of the moves. */
+static void
+normalise_gates(const struct hmm *hmm, const struct trellis *in, const struct trellis *tr)
+{
+	const vec *gate = in->gate;
+
+	for (struct step *step = tr->step + tr->rows; step < tr->step + tr->rows + in->rows;
+	     step++) {
+		const struct step *last = step->mark & ROW_BREAK ? NULL : step - hmm->lag;
+		const vec *opening = step->mark & ROW_OPENS ? hmm->opening : hmm->shares;
+		vec sum = {0};
+
+		for (size_t q = 0; q < hmm->quads; q++)
+			sum += *gate++ * (last ? expected_in(hmm, tr, last, q, false) : opening[q]);
+		if (!(step->mark & ROW_OUTLIER))
+			step->top -= log(lane_sum(sum) / (last ? last->mass : 1));
+	}
+}
+
 static void
 forward(const struct hmm *hmm, const struct trellis *emitted, bool best, struct trellis *trellis)
 {
@@ -101,6 +120,8 @@ forward(const struct hmm *hmm, const struct trellis *emitted, bool best, struct 
 		forward_by(*hmm, *emitted, true, *trellis);
 	else
 		forward_by(*hmm, *emitted, false, *trellis);
+	if (hmm->normalised && !best)
+		normalise_gates(hmm, emitted, trellis);
 	trellis->rows += emitted->rows;
 }
 

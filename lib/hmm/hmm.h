@@ -12,15 +12,21 @@
  * only those are stored and multiplied, which takes the n^2 out of a row's cost.
  */
 
+typedef uint16_t label; /* a state's number, or a neuron's */
+
+enum { NO_STATE = UINT16_MAX };
+
 /* A Gaussian hidden Markov model.  Spare lanes of the last quad have no density. */
 struct hmm {
-	size_t n, d, quads;
-	size_t lag;  /* a row follows the one this far back, unless it is marked as a break */
-	bool full;   /* covariance, rather than a variance for each column */
-	vec *centre; /* quads x d */
+	size_t n, quads;
+	size_t d, inputs; /* the values in an extended row, and those of them from earlier rows */
+	size_t lag;       /* a row follows the one this far back, unless it is marked as a break */
+	bool full;        /* covariance, rather than a variance for each column */
+	vec *centre;      /* quads x d */
 	vec *whiten; /* quads x moments: turns x - centre into z, where log density = log_norm - z.z
 	              */
-	vec *log_norm;    /* quads */
+	vec *log_norm;    /* quads: of the row itself, given the earlier rows */
+	vec *gate_norm;   /* quads: of those */
 	vec *column_norm; /* quads x d: each column's part of the log_norm */
 	vec *out;     /* quads x quads blocks of A, from and to; a vector for each lane of "from" */
 	vec *in;      /* the same blocks transposed */
@@ -28,6 +34,16 @@ struct hmm {
 	vec *shares;  /* quads: the posterior at a cut */
 	double reach; /* a state whose log density is this far below the best is passed over */
 	double beam;  /* and so is a quad with less than this share of the activation */
+
+	/*
+	 * Neurons that look back are gated, as in cluster-weighted modelling: the chance of a move
+	 * into one is multiplied by its density of the earlier rows, to the power `gating`. Scaling
+	 * those chances to sum to 1 again changes a row's density but no posterior, so it may be
+	 * turned off.
+	 */
+	double gating, least_gate; /* the log of a gate, over the greatest, goes no lower */
+	bool normalised;
+	const size_t *owner; /* the model's */
 
 	/* A row below this log density in every state is an outlier, and costs just that. */
 	double background;
@@ -62,8 +78,9 @@ struct trellis {
 	vec *density;   /* over e^top */
 	vec *alpha;     /* the activation: posterior given the rows so far */
 	vec *posterior; /* and given all the rows */
+	vec *gate;      /* rows x quads, as emitted, if the hmm is normalised */
 	vec *work;      /* scratch */
-	size_t row_room, node_room, work_room;
+	size_t row_room, node_room, gate_room, work_room;
 };
 
 /* Adds, at node `at`, a row whose state is sure.  Returns the end. */
@@ -97,9 +114,26 @@ struct stats {
 	vec *pairs;           /* as hmm.out; times that, they are the transitions */
 };
 
+/* A Gaussian conditioned on the values that are present.  The lanes are four neurons. */
+struct conditional {
+	vec squares, lost; /* the log density of those values is log_norm - lost - squares */
+	size_t gaps;
+	const vec *offset; /* width: at each gap, the expected value less the centre */
+	const vec *factor; /* the covariance of gaps a and b is half the sum over k < gaps of */
+	size_t stride;     /* factor[k * stride + a] * factor[k * stride + b] */
+};
+
+/* The scratch vectors that it takes. */
+INLINE size_t
+gaps_work(const struct hmm *hmm)
+{
+	return hmm->full ? 2 * hmm->d * (hmm->d + LANES) : 0;
+}
+
 struct hmm_kernels {
-	/* Fills a trellis with the densities of the rows. */
-	void (*emit)(const struct hmm *hmm, struct rows rows, struct trellis *emitted);
+	/* Fills a trellis with the densities of the rows.  See trellis_emit_within(). */
+	void (*emit)(const struct hmm *hmm, struct rows rows, const double *states,
+	             struct trellis *emitted);
 
 	/* Appends those rows to a trellis, with the activations of all paths or of the best. */
 	void (*forward)(const struct hmm *hmm, const struct trellis *emitted, bool best,
@@ -111,6 +145,11 @@ struct hmm_kernels {
 	/* Adds all else to the stats. */
 	void (*accumulate)(const struct hmm *hmm, const double *x, const struct trellis *trellis,
 	                   struct stats *stats);
+
+	/* Under full covariance, what quad q makes of the first `width` values of a row with gaps.
+	 */
+	void (*condition)(const struct hmm *hmm, size_t q, const double *x, size_t width, vec *work,
+	                  struct conditional *given);
 };
 
 DECLARE_KERNELS(hmm_kernels)
@@ -131,40 +170,66 @@ enum precision { FOR_TRAINING, FOR_PREDICTION };
 struct hmm *hmm_new(const struct model *model, enum precision precision);
 void hmm_free(struct hmm *hmm);
 
-/* The log of the log_norm density of one Gaussian column. */
+/* The part of hmm_new() that lays out the emission. */
+void gaussian_pack(struct hmm *hmm, const struct model *model);
+
+/* The log of the peak density of one Gaussian column. */
 double gaussian_log_norm(double deviation);
 
 /* State i's deviation in column j, floored; under full covariance, given the columns before. */
 double hmm_deviation(const struct hmm *hmm, size_t i, size_t j);
 
-/* Missing values under full covariance, where those present say something of those that are not. */
+/* Extending rows with the earlier rows that neurons look back at. */
 
-/* The scratch vectors that either function needs. */
-INLINE size_t
-gaps_work(const struct hmm *hmm)
-{
-	return hmm->full ? hmm->d * (hmm->d + LANES) : 0;
-}
-
-/* The log density of the values present is log_norm - lost - squares. */
-struct marginal {
-	double squares, lost;
+/* The last rows of one sequence. */
+struct history {
+	const struct model *model;
+	size_t lag;   /* the rows in a step */
+	size_t span;  /* a power of two; 0 if the model has no taps */
+	double *ring; /* span x d */
+	size_t seen;  /* rows since the sequence began */
 };
 
-struct marginal marginal(const struct hmm *hmm, size_t state, const double *x, vec *work);
+struct history history_new(const struct model *model, size_t lag);
+
+/* Writes the extended rows to x, and returns them.  What lies before a sequence is missing. */
+struct rows history_extend(struct history *history, struct rows rows, double *x);
+
+void history_free(struct history *history);
+
+/* Forecasts from neurons that look back.  The first step is exact, and later ones are simulated. */
+
+struct forecaster {
+	/* The last result: the neurons' chances, and the mean and variance of each column. */
+	double *probability, *mean, *variance;
+	struct simulation *simulation;
+};
+
+/* Each thread needs its own.  Steps after the first are averages over so many paths. */
+struct forecaster *forecast_new(const struct model *model, const struct hmm *hmm, size_t paths);
+void forecast_free(struct forecaster *forecast);
 
 /*
- * Sets the state's lane of off[j], for each missing j, to the expected x[j] - centre[j].  Given
- * sums of squares, adds to them weight times the covariance that is left about those guesses.
+ * Starts from the last of the rows, which are of one sequence and not extended; only the last
+ * model_reach() * lag are read.  `posterior` is that row's, over the neurons.  With no rows, the
+ * forecast is of a new sequence.
  */
-void impute(const struct hmm *hmm, size_t state, const double *x, double weight, vec *off,
-            vec *squares, vec *work);
+void forecast_start(struct forecaster *forecast, struct rows past, const double *posterior,
+                    uint64_t seed);
+
+/* Moves the result on by one step, of `lag` rows. */
+void forecast_step(struct forecaster *forecast);
+
+/* After a start, moves the first path on by one step.  Returns its row, and sets the neuron. */
+const double *forecast_draw(struct forecaster *forecast, double noise, size_t *neuron);
+
+/*
+ * Under any full covariance: sets the mean and variance, in the columns that an extended row lacks,
+ * given the values that it has and its posterior over the neurons.
+ */
+void forecast_impute(struct forecaster *forecast, const double *row, const double *posterior);
 
 /* Running a hmm over rows, and reading states off the result.  A zeroed trellis is empty. */
-
-typedef uint16_t label; /* a state's number */
-
-enum { NO_STATE = UINT16_MAX };
 
 /* How many rows to emit at a time, to stay in the cache. */
 size_t trellis_tile(const struct hmm *hmm);
@@ -175,7 +240,11 @@ void trellis_reserve(struct trellis *trellis, const struct hmm *hmm, size_t rows
 /* Fills a trellis with the rows' densities. */
 void trellis_emit(struct trellis *emitted, const struct hmm *hmm, struct rows rows);
 
-/* The same for rows whose states are known.  One with NO_STATE is taken as an outlier. */
+/* The same, but only neurons that states[t] owns may emit row t, unless that is NaN. */
+void trellis_emit_within(struct trellis *emitted, const struct hmm *hmm, struct rows rows,
+                         const double *states);
+
+/* The same for rows whose neurons are known.  One with NO_STATE is taken as an outlier. */
 void trellis_clamp(struct trellis *emitted, const struct hmm *hmm, struct rows rows,
                    const label *states);
 

@@ -3,9 +3,11 @@
 
 #include "hmm/hmm.h"
 
+#include "hmm/missing.inc"
+
 #include "hmm/density.inc"
 #include "hmm/forward_backward.inc"
 
 #include "hmm/estep.inc"
 
-DEFINE_KERNELS(hmm_kernels) = {emit, forward, backward, accumulate};
+DEFINE_KERNELS(hmm_kernels) = {emit, forward, backward, accumulate, condition};

@@ -55,21 +55,21 @@ tidy(double count)
 static void
 store_state(const struct stats *t, const struct hmm *hmm, struct model *m, size_t i)
 {
-	const size_t d = m->d, moments = hmm_moments(hmm);
+	const size_t d = hmm->d, moments = hmm_moments(hmm);
 	double *variance = m->emission.variance + i * model_moments(m);
 
 	m->chain.visits[i] = tidy(OF_STATE(t->visits, 1, i, 0));
 	m->chain.starts[i] = tidy(OF_STATE(t->starts, 1, i, 0));
 	for (size_t a = 0; a < d; a++) {
-		m->emission.absent[i * d + a] =
-		    fmin(tidy(OF_STATE(t->absent, d, i, a)), m->chain.visits[i]);
-		const double rows = m->chain.visits[i] - m->emission.absent[i * d + a],
+		const double absent = fmin(tidy(OF_STATE(t->absent, d, i, a)), m->chain.visits[i]);
+		const double rows = m->chain.visits[i] - absent,
 		             share = rows > NO_ROWS ? 1 / rows : 0;
 		const double shift = OF_STATE(t->sum, d, i, a) * share;
 		const double squares =
 		    OF_STATE(t->squares, moments, i, hmm->full ? a * (a + 3) / 2 : a) * share;
 
-		m->emission.W[i * d + a] += shift;
+		m->emission.absent[i * m->d + a % m->d] = absent;
+		*model_mean(m, i, a) += shift;
 		/* After a long move the variance is lost in rounding, until the next pass. */
 		variance[hmm->full ? a * d + a : a] = MAX(squares - shift * shift, 1e-13 * squares);
 		for (size_t b = 0; hmm->full && b < a; b++) {

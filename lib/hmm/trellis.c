@@ -21,7 +21,7 @@ trellis_reserve(struct trellis *tr, const struct hmm *hmm, size_t rows, size_t n
 {
 	const size_t used = tr->rows ? tr->step[tr->rows].first : 0;
 	const size_t work =
-	    (LANES + 1) * (hmm->quads + hmm->d) + hmm->lag * hmm->quads + gaps_work(hmm);
+	    (2 * LANES + 1) * (hmm->quads + hmm->d) + hmm->lag * hmm->quads + gaps_work(hmm);
 
 	RESERVE(tr->step, tr->row_room, tr->rows + rows + 1);
 	tr->step[tr->rows].first = (uint32_t)used;
@@ -45,11 +45,24 @@ trellis_tile(const struct hmm *hmm)
 }
 
 void
-trellis_emit(struct trellis *emitted, const struct hmm *hmm, struct rows rows)
+trellis_emit_within(struct trellis *emitted, const struct hmm *hmm, struct rows rows,
+                    const double *states)
 {
+	const size_t gates = hmm->normalised ? (rows.count + LANES) * hmm->quads : 0;
+
 	emitted->rows = 0;
 	trellis_reserve(emitted, hmm, rows.count, rows.count * hmm->quads);
-	hmm_kernels()->emit(hmm, rows, emitted);
+	if (gates > emitted->gate_room)
+		widen(&emitted->gate, 0, emitted->gate_room = gates);
+	if (gates) /* for the spare lanes */
+		memset(emitted->gate, 0, gates * sizeof(vec));
+	hmm_kernels()->emit(hmm, rows, states, emitted);
+}
+
+void
+trellis_emit(struct trellis *emitted, const struct hmm *hmm, struct rows rows)
+{
+	trellis_emit_within(emitted, hmm, rows, NULL);
 }
 
 void
@@ -141,5 +154,5 @@ trellis_path(const struct trellis *tr, const struct hmm *hmm, struct random *ran
 void
 trellis_free(struct trellis *tr)
 {
-	FREE(tr->step, tr->quad, tr->density, tr->alpha, tr->posterior, tr->work);
+	FREE(tr->step, tr->quad, tr->density, tr->alpha, tr->posterior, tr->gate, tr->work);
 }

@@ -22,13 +22,14 @@ struct misfit {
 /* The rows are cut into chunks, and those into runs with a stats each, whatever the threads. */
 struct job {
 	struct pass pass;
+	const struct model *model;
 	struct hmm *hmm;
 	size_t length, margin, chunks, runs;
 	struct stats stats[MOST_RUNS];
 	struct misfit *misfit; /* chunks */
 };
 
-static _Thread_local struct row_buffer buffer;
+static _Thread_local struct row_buffer buffer, label_buffer;
 static _Thread_local struct trellis emitted, trellis;
 
 double
@@ -64,7 +65,7 @@ training_hmm(const struct model *m, const struct pass *pass)
 	struct hmm *hmm = hmm_new(m, FOR_TRAINING);
 
 	for (size_t j = 0; j < m->d; j++) {
-		hmm->background_part[j] = gaussian_log_norm(m->scaling.scale[j]) - 1;
+		hmm->background_part[hmm->inputs + j] = gaussian_log_norm(m->scaling.scale[j]) - 1;
 		for (size_t i = 0; pass->profile && i < m->n; i++) {
 			const double deviation = hmm_deviation(hmm, i, j);
 			const double credit = effective_deviation(
@@ -88,7 +89,16 @@ read_chunk(const struct job *job, size_t chunk)
 	const size_t first = chunk * job->length,
 	             end = MIN(first + job->length, job->pass.store->rows);
 
-	return store_read(job->pass.store, first, end, job->margin, &buffer);
+	struct rows rows = store_read(job->pass.store, first, end, job->margin, &buffer);
+
+	if (rows.d < job->hmm->d) {
+		struct history history = history_new(job->model, 1);
+
+		RESERVE(buffer.extended, buffer.extended_room, rows.count * job->hmm->d);
+		rows = history_extend(&history, rows, buffer.extended);
+		history_free(&history);
+	}
+	return rows;
 }
 
 /*
@@ -140,6 +150,12 @@ sweep_chunk(struct job *job, size_t chunk, struct stats *stats)
 {
 	const struct hmm *hmm = job->hmm;
 	const struct rows rows = read_chunk(job, chunk);
+	const size_t first = chunk * job->length,
+	             end = MIN(first + job->length, job->pass.store->rows);
+	const double *states =
+	    job->pass.labels
+	        ? store_read(job->pass.labels, first, end, job->margin, &label_buffer).x
+	        : NULL;
 	const size_t tile = trellis_tile(hmm);
 	size_t lead = 0;
 
@@ -150,10 +166,9 @@ sweep_chunk(struct job *job, size_t chunk, struct stats *stats)
 		const struct rows some = rows_from(rows, t, tile);
 
 		if (job->pass.given)
-			trellis_clamp(&emitted, hmm, some,
-			              job->pass.given + (chunk * job->length - lead + t));
+			trellis_clamp(&emitted, hmm, some, job->pass.given + (first - lead + t));
 		else
-			trellis_emit(&emitted, hmm, some);
+			trellis_emit_within(&emitted, hmm, some, states ? states + t : NULL);
 		trellis_forward(&trellis, hmm, &emitted, false);
 	}
 	hmm_kernels()->backward(hmm, &trellis, stats);
@@ -200,9 +215,10 @@ plan(const struct model *m, struct pass pass)
 {
 	const size_t rows = pass.store->rows, lag = pass.store->lag;
 	const bool narrow = m->d <= 32 && m->n <= 256;
-	struct job job = {.pass = pass, .hmm = training_hmm(m, &pass)};
+	struct job job = {.pass = pass, .model = m, .hmm = training_hmm(m, &pass)};
 
-	job.margin = lag * MAX(MARGIN / lag, 4);
+	job.margin =
+	    lag * (MAX(MARGIN / lag, 4) + (pass.store->d < job.hmm->d ? model_reach(m) : 0));
 	job.length = MAX(rows > 65536 && narrow ? 4096 : 1024, 4 * job.margin);
 	job.chunks = (rows + job.length - 1) / job.length;
 	/* A stats is cleared and added up, so it must be small beside the work of its run. */

@@ -113,6 +113,7 @@ merge_parts(char *const *paths, size_t count)
 			if (!p->parent)
 				fail("%s: not a part; make parts with --part MODEL", path);
 			if (m && (p->parent != m->parent || p->d != m->d ||
+			          p->emission.taps != m->emission.taps ||
 			          p->emission.spread != m->emission.spread ||
 			          !p->emission.symbolic != !m->emission.symbolic ||
 			          (!p->emission.symbolic && p->n != m->n)))

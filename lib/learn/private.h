@@ -22,9 +22,9 @@ struct store {
 
 /* Room for a stretch of rows.  Zeroed, it is empty. */
 struct row_buffer {
-	double *stored, *x;
+	double *stored, *x, *extended;
 	uint8_t *stored_mark, *mark;
-	size_t room, values;
+	size_t room, values, extended_room;
 };
 
 /* All columns are in use at first.  The first `memory` bytes of values stay in memory. */
@@ -131,10 +131,11 @@ struct pass {
 	const struct profile *profile; /* or NULL */
 	bool lenient; /* an outlier must be far by the data's scale, not just the states' */
 
-	bool smooth; /* leaves A drawn towards the prior, as the search wants it */
+	const struct store *labels; /* each row's state, NaN if unknown; or NULL */
+	bool smooth;                /* leaves A drawn towards the prior, as the search wants it */
 
 	/* These are of a sample, and may be NULL. */
-	const label *given; /* the rows' states, if they are not to be inferred */
+	const label *given; /* the rows' neurons, if they are not to be inferred */
 	label *drawn; /* receives a path drawn from the posteriors, with NO_STATE for outliers */
 	float *posterior; /* and the posterior in each state drawn */
 	uint64_t seed;
@@ -405,6 +406,16 @@ struct model *seeds_distinct(const struct model *blank, struct pass pass, size_t
 struct model *seeds_scattered(const struct model *blank, struct pass pass, size_t most,
                               struct random *random);
 
+/* Neurons that look back. */
+
+/*
+ * A model like `blank` with `count` states, each owning as many neurons as predict its rows best.
+ * Row t is in states[t], which may be NO_STATE; NULL puts all rows in state 0.  The rows are in
+ * time order, with their lag dealt out.  A pass of em_step() then brings in the rest of a store.
+ */
+struct model *learn_lookback(const struct model *blank, struct rows rows, const label *states,
+                             size_t count);
+
 /* The default rule on a grid that the user asked for: every neuron stays, and in order. */
 
 /* A model like `blank` on the grid: ordered by equations 4 to 7, then settled while it stays so. */
@@ -424,6 +435,9 @@ struct model *number_states(struct model *model);
 struct model *orient_map(struct model *model);
 
 /* Chains of symbols, which are counted exactly. */
+
+/* Sorts words: numbers in their order, and then the rest in theirs. */
+void symbols_sort(char **words, size_t count);
 
 /* A model of these symbols with no evidence yet. */
 struct model *symbols_model(const struct words *words, const struct columns *columns, size_t lag);
@@ -455,6 +469,8 @@ struct model *learn_map(const struct training *training, const struct input *inp
                         struct fit *fit);
 struct model *learn_plain(const struct training *training, const struct input *input,
                           struct fit *fit);
+struct model *learn_labelled(const struct training *training, const struct input *input,
+                             struct fit *fit);
 struct model *learn_more(const struct model *base, const struct store *store, struct fit *fit);
 struct model *learn_paper(const struct training *training, const struct input *input,
                           struct fit *fit);

@@ -100,5 +100,5 @@ store_read(const struct store *store, size_t first, size_t end, size_t margin,
 void
 row_buffer_free(struct row_buffer *buffer)
 {
-	FREE(buffer->stored, buffer->x, buffer->stored_mark, buffer->mark);
+	FREE(buffer->stored, buffer->x, buffer->extended, buffer->stored_mark, buffer->mark);
 }

@@ -86,6 +86,12 @@ by_value(const void *a, const void *b)
 	return x < y ? -1 : x > y ? 1 : by_spelling(a, b);
 }
 
+void
+symbols_sort(char **words, size_t count)
+{
+	qsort(words, count, sizeof *words, by_value);
+}
+
 /* The counts as a model of the given words, which may be fewer and in another order. */
 static struct model *
 counted_model(const struct counter *c, const struct words *all, char **chosen, size_t n,
@@ -123,7 +129,7 @@ sorted_model(const struct counter *c, const struct words *words, const struct re
 			seen->chain.starts[i] += seen->chain.counts[i];
 	}
 	char **sorted = COPY(words->word + header, n);
-	qsort(sorted, n, sizeof *sorted, by_value);
+	symbols_sort(sorted, n);
 	struct model *m = counted_model(c, words, sorted, n, &columns);
 	if (total(m->chain.counts, n * n) == 0)
 		fail("%s: no symbol is followed by another", reader_file(reader));

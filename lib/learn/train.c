@@ -73,6 +73,8 @@ learn_numbers(const struct training *t, const struct input *in, struct fit *fit)
 		return learn_paper(t, in, fit);
 	if (t->base)
 		return learn_more(t->base, in->store, fit);
+	if (t->how.label)
+		return learn_labelled(t, in, fit);
 	return t->grid.axes ? learn_map(t, in, fit) : learn_plain(t, in, fit);
 }
 

@@ -4,11 +4,9 @@
 #include <string.h>
 
 #include "base/base.h"
-#include "model/model.h"
+#include "model/private.h"
 
-#define DUST 1e-3        /* a count, or a share of a count's row and column, that is no evidence */
-#define START_PRIOR 2.0  /* sequences' worth of belief that one may open wherever time is spent */
-#define SPREAD_PRIOR 4.0 /* rows' worth of belief that a state is as wide as the others */
+#define START_PRIOR 2.0 /* sequences' worth of belief that one may open wherever time is spent */
 
 /* The share of time spent in each state; equal shares before any has been seen. */
 static double *
@@ -84,60 +82,6 @@ derive_transitions(struct model *m)
 	FREE(shares, arrivals);
 }
 
-double
-shrink_variance(double variance, double rows, double usual)
-{
-	/* Bounded, so that a tight state beside wide ones keeps its own noise. */
-	const double prior = MIN(MAX(usual, variance / 4), variance * 4);
-
-	if (rows < FEWEST_ROWS)
-		return MAX(variance, usual);
-	return variance + (prior - variance) * SPREAD_PRIOR / (rows + SPREAD_PRIOR);
-}
-
-static void
-derive_noise(struct model *m, size_t j)
-{
-	double pooled = 0, all_rows = 0;
-
-	for (size_t i = 0; i < m->n; i++) {
-		const double rows = m->chain.visits[i] - m->emission.absent[i * m->d + j];
-
-		pooled += rows * m->emission.variance[model_diagonal(m, i, j)];
-		all_rows += rows;
-	}
-	pooled = all_rows > 0 ? pooled / all_rows : 0;
-	for (size_t i = 0; i < m->n; i++) {
-		const double rows = m->chain.visits[i] - m->emission.absent[i * m->d + j];
-		const double own = m->emission.variance[model_diagonal(m, i, j)];
-		const double noise =
-		    sqrt(m->emission.spread == SPREAD_SHARED ? pooled
-		                                             : shrink_variance(own, rows, pooled));
-
-		m->emission.noise[i * m->d + j] = noise < DUST * m->scaling.floor[j] ? 0 : noise;
-	}
-}
-
-/* Correlations are drawn towards 0 while a state has few rows for its columns. */
-static void
-derive_covariance(struct model *m, size_t i)
-{
-	const size_t d = m->d;
-	const double *measured = m->emission.variance + i * d * d,
-	             *noise = m->emission.noise + i * d;
-	const double doubt = (double)d / ((double)d + m->chain.visits[i]);
-
-	for (size_t a = 0; a < d; a++)
-		for (size_t b = 0; b < d; b++) {
-			const double size = sqrt(measured[a * d + a]) * sqrt(measured[b * d + b]);
-			const double r =
-			    size > 0 ? measured[a * d + b] / size * (1 - doubt * doubt) : 0;
-
-			m->emission.covariance[(i * d + a) * d + b] =
-			    noise[a] * noise[b] * (a == b ? 1 : r);
-		}
-}
-
 /* A chain's column has the scale of its states, and a floor well below what tells them apart. */
 static void
 measure_column(struct model *m, size_t j)
@@ -191,10 +135,7 @@ void
 model_derive_chain(struct model *m)
 {
 	derive_transitions(m);
-	for (size_t j = 0; j < m->d; j++)
-		derive_noise(m, j);
-	for (size_t i = 0; m->emission.covariance && i < m->n; i++)
-		derive_covariance(m, i);
+	emission_estimate(m);
 }
 
 void

@@ -14,7 +14,7 @@ struct array {
 	bool summed;  /* a sufficient statistic that starts at 0 */
 };
 
-enum { ARRAYS = 15 };
+enum { ARRAYS = 16 };
 
 struct arrays {
 	struct array array[ARRAYS];
@@ -31,10 +31,11 @@ arrays_of(struct model *m)
 	    {&m->scaling.scale, PER_MODEL, d, false},
 	    {&m->scaling.floor, PER_MODEL, d, false},
 	    {&m->emission.W, PER_NEURON, d, false},
+	    {&m->emission.past, PER_NEURON, model_inputs(m), false},
 	    {&m->emission.variance, PER_NEURON, moments, true},
 	    {&m->emission.absent, PER_NEURON, d, true},
 	    {&m->emission.noise, PER_NEURON, d, false},
-	    {&m->emission.covariance, PER_NEURON, m->emission.spread == SPREAD_FULL ? moments : 0,
+	    {&m->emission.covariance, PER_NEURON, m->emission.spread == SPREAD_FULL ? d * d : 0,
 	     false},
 	    {&m->chain.counts, PER_PAIR, 1, true},
 	    {&m->chain.visits, PER_NEURON, 1, true},
@@ -75,6 +76,20 @@ model_new(size_t n, size_t d, enum spread spread)
 	for (size_t i = 0; i < n; i++)
 		m->map.cell[i] = i;
 	return m;
+}
+
+void
+model_set_taps(struct model *m, const size_t *tap, size_t taps)
+{
+	struct emission *e = &m->emission;
+
+	FREE(e->past, e->variance, e->covariance);
+	for (e->taps = 0; e->taps < taps; e->taps++)
+		e->tap[e->taps] = tap[e->taps];
+	e->spread = taps ? SPREAD_FULL : e->spread;
+	e->past = taps ? NEW(m->n * model_inputs(m), double) : NULL;
+	e->variance = NEW(m->n * model_moments(m), double);
+	e->covariance = e->spread == SPREAD_FULL ? NEW(m->n * m->d * m->d, double) : NULL;
 }
 
 void

@@ -50,18 +50,29 @@ struct states {
 	char **name;   /* count symbols or labels; NULL if the states go by number */
 };
 
-/* What each neuron emits: a symbol, or a row with Gaussian noise. */
+enum {
+	MAX_TAPS = 32,    /* earlier rows that a neuron may look back at */
+	MAX_REACH = 1024, /* and the most steps back that one may be */
+};
+
+/*
+ * What each neuron emits: a symbol, or a row with Gaussian noise.  A neuron that looks back is one
+ * Gaussian, of SPREAD_FULL, over the extended row: the earlier row at each tap, then the row
+ * itself.
+ */
 struct emission {
 	bool symbolic; /* neuron i emits the name of state i, and its vector is i */
 	enum spread spread;
+	size_t taps, tap[MAX_TAPS]; /* steps back, rising; a step is `lag` rows */
 
 	/* Sufficient statistics, which a model file holds exactly. */
 	double *W;        /* n x d: the mean */
-	double *variance; /* n x d about W, as measured; n x d x d under SPREAD_FULL */
+	double *past;     /* n x taps x d: the mean of the earlier rows */
+	double *variance; /* n x d, as measured; n x width x width under SPREAD_FULL */
 	double *absent;   /* n x d: the visits at which the value was missing */
 
 	/* Estimates. */
-	double *noise;      /* n x d standard deviations; may be 0 */
+	double *noise;      /* n x d standard deviations about W; may be 0 */
 	double *covariance; /* n x d x d under SPREAD_FULL, else NULL; may be singular */
 };
 
@@ -114,6 +125,10 @@ struct model *model_new(size_t n, size_t d, enum spread spread);
  */
 struct model *model_select(const struct model *model, const size_t *from, size_t n);
 
+/* Makes a model's neurons look back at these taps, or at none, and zeroes its emission but for W.
+ */
+void model_set_taps(struct model *model, const size_t *tap, size_t taps);
+
 /* A new model in which each neuron is a state. */
 struct model *model_neurons(const struct model *model);
 
@@ -137,20 +152,56 @@ model_owner(const struct model *model, size_t neuron)
 	return model->states.owner ? model->states.owner[neuron] : neuron;
 }
 
-/* The numbers that each state has in `variance`. */
+/* The values in an extended row that come before the row itself. */
+static inline size_t
+model_inputs(const struct model *model)
+{
+	return model->emission.taps * model->d;
+}
+
+static inline size_t
+model_width(const struct model *model)
+{
+	return model_inputs(model) + model->d;
+}
+
+/* The steps back to the farthest tap. */
+static inline size_t
+model_reach(const struct model *model)
+{
+	return model->emission.taps ? model->emission.tap[model->emission.taps - 1] : 0;
+}
+
+/* Neuron i's mean of value a of the extended row. */
+static inline double *
+model_mean(const struct model *model, size_t i, size_t a)
+{
+	const size_t inputs = model_inputs(model);
+
+	return a < inputs ? &model->emission.past[i * inputs + a]
+	                  : &model->emission.W[i * model->d + a - inputs];
+}
+
+/* The numbers that each neuron has in `variance`. */
 static inline size_t
 model_moments(const struct model *model)
 {
-	return model->emission.spread == SPREAD_FULL ? model->d * model->d : model->d;
+	return model->emission.spread == SPREAD_FULL ? model_width(model) * model_width(model)
+	                                             : model->d;
 }
 
-/* Where state i's variance of column j lies in it. */
+/* Where neuron i's variance of column j lies in it. */
 static inline size_t
 model_diagonal(const struct model *model, size_t i, size_t j)
 {
 	return i * model_moments(model) +
-	       (model->emission.spread == SPREAD_FULL ? j * model->d + j : j);
+	       (model->emission.spread == SPREAD_FULL
+	            ? (model_inputs(model) + j) * (model_width(model) + 1)
+	            : j);
 }
+
+/* Of a model that looks back: a new array of each neuron's covariance of the extended row. */
+double *model_extended_covariance(const struct model *model);
 
 /*
  * Completes a model.  The default rule's M follows from its counts, the paper's counts from its M

@@ -9,7 +9,7 @@
 #include "model/model.h"
 #include "model/private.h"
 
-enum { FORMAT = 2, PARTS = 20 };
+enum { FORMAT = 2, PARTS = 22 };
 
 #define MOST 1e18     /* of anything counted */
 #define MISMATCH 1e-9 /* between M and what the counts imply */
@@ -42,6 +42,7 @@ parts_of(struct model *m)
 {
 	const size_t n = m->n, d = m->d, full = m->emission.spread == SPREAD_FULL,
 	             paper = m->rule == RULE_PAPER;
+	const size_t taps = m->emission.taps, width = model_width(m);
 	const size_t from_file = m->columns.field != NULL;
 	const double last_cell = (double)grid_cells(&m->map.grid) - 1;
 
@@ -60,7 +61,9 @@ parts_of(struct model *m)
 	    {BLOCK_VISITS, 1, n, 0, MOST, .real = m->chain.visits},
 	    {BLOCK_STARTS, 1, n, 0, MOST, .real = m->chain.starts},
 	    {BLOCK_ABSENT, n, d, 0, MOST, .real = m->emission.absent, .optional = true},
-	    {BLOCK_VARIANCE, full ? n * d : n, d, full ? -DBL_MAX : 0, DBL_MAX,
+	    {BLOCK_TAPS, taps > 0, taps, 1, MAX_REACH, .whole = m->emission.tap},
+	    {BLOCK_PAST, taps ? n : 0, taps * d, -DBL_MAX, DBL_MAX, .real = m->emission.past},
+	    {BLOCK_VARIANCE, full ? n * width : n, width, full ? -DBL_MAX : 0, DBL_MAX,
 	     .real = m->emission.variance},
 	    {BLOCK_COUNTS, paper ? 0 : n, n, 0, MOST, .real = m->chain.counts},
 	    {BLOCK_W, n, d, -DBL_MAX, DBL_MAX, .real = m->emission.W},
@@ -236,9 +239,10 @@ check_places(const struct model *m, const struct block *block)
 static void
 check_evidence(struct model *m, const struct block *block)
 {
+	const size_t width = model_width(m);
 
-	for (size_t i = 0; m->emission.covariance && i < m->n * m->d; i++)
-		if (m->emission.variance[i * m->d + i % m->d] < 0)
+	for (size_t i = 0; m->emission.covariance && i < m->n * width; i++)
+		if (m->emission.variance[i * width + i % width] < 0)
 			refuse(&block[BLOCK_VARIANCE], "is negative");
 	m->emission.symbolic = m->states.name && !m->states.owner;
 	if (m->emission.symbolic && m->d != 1)
@@ -266,6 +270,25 @@ shaped(const struct block *block, enum spread spread)
 	return model_new(n, d, spread);
 }
 
+static void
+read_taps(struct model *m, const struct block *block)
+{
+	struct numbers held = numbers_read(&block[BLOCK_TAPS], 1, MAX_REACH);
+	const size_t taps = held.rows * held.columns, width = (taps + 1) * m->d;
+	size_t tap[MAX_TAPS];
+
+	if (m->emission.spread != SPREAD_FULL || m->rule != RULE_DEFAULT ||
+	    !block[BLOCK_OWNER].heading)
+		refuse(&block[BLOCK_TAPS], "does not belong in it");
+	if (taps > MAX_TAPS || block[BLOCK_VARIANCE].text.length < m->n * width * width)
+		refuse(&block[BLOCK_TAPS], "is too long");
+	for (size_t k = 0; k < taps; k++)
+		if ((tap[k] = (size_t)held.x[k]) <= (k ? tap[k - 1] : 0))
+			refuse(&block[BLOCK_TAPS], "must rise");
+	model_set_taps(m, tap, taps);
+	numbers_free(&held);
+}
+
 struct model *
 model_from(const struct blocks *blocks)
 {
@@ -279,6 +302,8 @@ model_from(const struct blocks *blocks)
 	struct model *m = shaped(block, (enum spread)choice(&block[NOTE_SPREAD], 0, spreads));
 	m->rule = (enum rule)choice(&block[NOTE_RULE], 0, rules);
 	read_grid(m, &block[NOTE_GRID]);
+	if (block[BLOCK_TAPS].heading)
+		read_taps(m, block);
 	if (parent->rows && !(isxdigit((unsigned char)*parent->text.bytes) &&
 	                      (m->parent = strtoull(parent->text.bytes, NULL, 16))))
 		refuse(parent, "is not a fingerprint");

@@ -43,3 +43,11 @@ struct model *weights_from(const struct blocks *blocks);
 
 /* A new array of copies of names[from[i]], or of names[i] if `from` is NULL.  NULL stays NULL. */
 char **names_copy(char *const *names, const size_t *from, size_t count);
+
+#define DUST 1e-3 /* a count, or a share of a count's row and column, that is no evidence */
+
+/* Sets the noise and covariance from the sufficient statistics. */
+void emission_estimate(struct model *model);
+
+/* Adds the visits and moments of neuron k of `more` to those of neuron i. */
+void emission_pool(struct model *model, size_t i, const struct model *more, size_t k);

@@ -352,14 +352,15 @@ fill_in(const struct printer *p, const struct posterior *b, const double *x, vec
 {
 	const size_t d = p->model->d;
 	double *filled = memset(scratch, 0, d * sizeof *filled), probability;
-	vec *off = memset(scratch + d, 0, d * sizeof *off);
+	const bool joint = p->hmm->full && !p->hmm->inputs;
+	struct conditional given;
 
 	for (size_t at = 0, k; posterior_next(b, &at, &k, &probability);) {
-		if (p->hmm->full)
-			impute(p->hmm, k, x, 0, off, NULL, off + d);
+		if (joint)
+			hmm_kernels()->condition(p->hmm, k / LANES, x, d, scratch + d, &given);
 		for (size_t j = 0; j < d; j++)
-			filled[j] +=
-			    probability * (p->model->emission.W[k * d + j] + off[j][k % LANES]);
+			filled[j] += probability * (p->model->emission.W[k * d + j] +
+			                            (joint ? given.offset[j][k % LANES] : 0));
 	}
 	return filled;
 }

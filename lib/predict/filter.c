@@ -17,6 +17,7 @@ filter_new(const struct model *m, unsigned tracking, const struct words *words)
 	struct filter *f = NEW(1, struct filter);
 
 	*f = (struct filter){.model = m, .hmm = hmm_new(m, FOR_PREDICTION), .tracking = tracking};
+	f->history = history_new(m, m->lag);
 	if (tracking & TRACK_WINNERS) {
 		f->neurons = neurons_new(m);
 		f->activations = vectors(m->lag * f->hmm->quads);
@@ -42,13 +43,15 @@ filter_free(struct filter *f)
 	if (f->neurons)
 		neurons_free(f->neurons);
 	hmm_free(f->hmm);
-	FREE(f->path, f->mark, f->activations, f->neuron_of, f);
+	history_free(&f->history);
+	FREE(f->extended, f->path, f->mark, f->activations, f->neuron_of, f);
 }
 
 size_t
 filter_capacity(const struct filter *f)
 {
-	return MAX(MIN(((size_t)1 << 17) / f->hmm->quads, 16384), MAX(1024, 8 * f->model->lag));
+	return MAX(MIN(((size_t)1 << 17) / (f->hmm->quads + f->hmm->inputs / LANES), 16384),
+	           MAX(1024, 8 * f->model->lag));
 }
 
 static void
@@ -137,6 +140,7 @@ reserve(struct filter *f, size_t rows)
 	f->room = rows + rows / 2;
 	RESIZE(f->mark, f->room);
 	RESIZE(f->path, f->room);
+	RESIZE(f->extended, f->hmm->inputs ? f->room * f->hmm->d : 1);
 }
 
 void
@@ -155,7 +159,7 @@ filter_feed(struct filter *f, struct rows rows)
 	}
 	rows.mark = f->mark;
 	if (f->tracking & (TRACK_ALL_PATHS | TRACK_BEST_PATH))
-		track_paths(f, rows);
+		track_paths(f, history_extend(&f->history, rows, f->extended));
 	if (f->tracking & TRACK_WINNERS)
 		track_winners(f, rows, start);
 	f->rows += rows.count;
@@ -193,6 +197,9 @@ void
 filter_transfer(struct filter *f, struct transfer *t)
 {
 	transfer(t, &f->position, sizeof f->position);
+	transfer(t, &f->history.seen, sizeof f->history.seen);
+	transfer(t, f->history.ring,
+	         MIN(f->history.seen, f->history.span) * f->model->d * sizeof(double));
 	transfer(t, &f->rows, sizeof f->rows);
 	reserve(f, f->rows);
 	if (f->tracking & TRACK_ALL_PATHS)

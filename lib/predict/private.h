@@ -73,9 +73,11 @@ struct filter {
 
 	/* What it remembers of the sequence, besides the rows. */
 	size_t position;
+	struct history history;
 	vec *activations; /* the paper's, for each of the last `lag` rows */
 
 	uint8_t *mark;
+	double *extended;
 	struct trellis emitted[2][TILES];
 	struct neurons *neurons;
 	label *neuron_of; /* for each symbol that was known at the start */

@@ -1,0 +1,277 @@
+/*
+ * Forecasting with neurons that look back.  The next row is a mixture: each neuron has the chance
+ * of the move into it times its gate, and is its Gaussian conditioned on the earlier rows.  Beyond
+ * that the mixture has no closed form, so antithetic pairs of paths are drawn, and their mixtures
+ * averaged.
+ */
+#include "hmm/hmm.h"
+
+#define BOUND 4.0 /* deviations: no drawn value lies further than this outside all the neurons */
+
+struct trajectory {
+	double *recent; /* reach x d, newest first */
+	size_t neuron;  /* n before the first step */
+	struct random random;
+};
+
+struct simulation {
+	const struct model *model;
+	const struct hmm *hmm;
+	struct ziggurat ziggurat;
+	size_t paths, steps;
+	struct trajectory *path;
+	double *opening;    /* n: the chances of the first step's moves */
+	double *low, *high; /* 2 x d: the bounds of the model, then of this forecast */
+	double weight;      /* in the result so far */
+
+	/* The mixture for one extended row. */
+	double *row, *probability;
+	vec *log_density;     /* quads: of the values present */
+	vec *mean, *variance; /* quads x d */
+	vec *work;
+};
+
+struct forecaster *
+forecast_new(const struct model *m, const struct hmm *hmm, size_t paths)
+{
+	const size_t d = m->d, padded = hmm->quads * LANES;
+	struct simulation *s = NEW(1, struct simulation);
+	struct forecaster *f = NEW(1, struct forecaster);
+
+	*f = (struct forecaster){NEW(m->n, double), NEW(d, double), NEW(d, double), s};
+	*s = (struct simulation){.model = m,
+	                         .hmm = hmm,
+	                         .paths = paths,
+	                         .path = NEW(paths, struct trajectory),
+	                         .opening = NEW(m->n, double),
+	                         .low = NEW(2 * d, double),
+	                         .high = NEW(2 * d, double),
+	                         .row = NEW(hmm->d, double),
+	                         .probability = NEW(padded, double),
+	                         .log_density = vectors(hmm->quads),
+	                         .mean = vectors(hmm->quads * d),
+	                         .variance = vectors(hmm->quads * d),
+	                         .work = vectors_unset(gaps_work(hmm))};
+	ziggurat_build(&s->ziggurat);
+	for (size_t p = 0; p < paths; p++)
+		s->path[p].recent = NEW((model_reach(m) + 1) * d, double);
+	for (size_t at = 0; at < m->n * d; at++) {
+		const double centre = m->emission.W[at], room = BOUND * m->emission.noise[at];
+
+		s->low[at % d] = fmin(centre - room, at < d ? INFINITY : s->low[at % d]);
+		s->high[at % d] = fmax(centre + room, at < d ? -INFINITY : s->high[at % d]);
+	}
+	return f;
+}
+
+void
+forecast_free(struct forecaster *f)
+{
+	struct simulation *s = f->simulation;
+
+	for (size_t p = 0; p < s->paths; p++)
+		free(s->path[p].recent);
+	FREE(s->path, s->opening, s->low, s->high, s->row, s->probability, s->log_density, s->mean,
+	     s->variance, s->work, s);
+	FREE(f->probability, f->mean, f->variance, f);
+}
+
+/* Conditions each neuron that has a chance on the values present in the row. */
+static void
+condition_all(struct simulation *s, const double *row)
+{
+	const struct hmm *hmm = s->hmm;
+	const size_t d = s->model->d;
+
+	for (size_t q = 0; q < hmm->quads; q++) {
+		struct conditional given;
+
+		if (total(s->probability + q * LANES, LANES) == 0)
+			continue;
+		hmm_kernels()->condition(hmm, q, row, hmm->d, s->work, &given);
+		s->log_density[q] =
+		    hmm->gate_norm[q] + hmm->log_norm[q] - given.lost - given.squares;
+		for (size_t j = 0, a = hmm->inputs; j < d; j++, a++) {
+			vec sum = {0};
+
+			for (size_t k = 0; k < given.gaps; k++)
+				sum += given.factor[k * given.stride + a] *
+				       given.factor[k * given.stride + a];
+			s->mean[q * d + j] = hmm->centre[q * hmm->d + a] + given.offset[a];
+			s->variance[q * d + j] = sum / 2;
+		}
+	}
+}
+
+/* Sets the mixture for a path's next row. */
+static void
+look_ahead(struct simulation *s, const struct trajectory *path)
+{
+	const struct model *m = s->model;
+	double widest = -1e300;
+
+	for (size_t k = 0; k < m->emission.taps; k++)
+		memcpy(s->row + k * m->d, path->recent + (m->emission.tap[k] - 1) * m->d,
+		       m->d * sizeof(double));
+	for (size_t j = 0; j < m->d; j++)
+		s->row[s->hmm->inputs + j] = NAN;
+	memcpy(s->probability, path->neuron < m->n ? m->chain.A + path->neuron * m->n : s->opening,
+	       m->n * sizeof(double));
+	condition_all(s, s->row);
+	for (size_t i = 0; i < m->n; i++)
+		if (s->probability[i] > 0)
+			widest = MAX(OF_STATE(s->log_density, 1, i, 0), widest);
+	for (size_t i = 0; i < m->n; i++)
+		if (s->probability[i] > 0)
+			s->probability[i] *=
+			    exp(MAX(s->hmm->gating * (OF_STATE(s->log_density, 1, i, 0) - widest),
+			            s->hmm->least_gate));
+	normalise(s->probability, m->n);
+}
+
+static void
+clear_result(struct forecaster *f)
+{
+	const struct model *m = f->simulation->model;
+
+	f->simulation->weight = 0;
+	memset(f->probability, 0, m->n * sizeof(double));
+	memset(f->mean, 0, m->d * sizeof(double));
+	memset(f->variance, 0, m->d * sizeof(double));
+}
+
+/* Adds the mixture to the result, by the law of total variance. */
+static void
+add_mixture(struct forecaster *f, double weight)
+{
+	struct simulation *s = f->simulation;
+	const size_t d = s->model->d;
+
+	for (size_t i = 0; i < s->model->n; i++) {
+		const double probability = weight * s->probability[i];
+
+		if (!(probability > 0))
+			continue;
+		const double share = probability / (s->weight += probability);
+		f->probability[i] += probability;
+		for (size_t j = 0; j < d; j++) {
+			const double shift = OF_STATE(s->mean, d, i, j) - f->mean[j];
+
+			f->mean[j] += share * shift;
+			f->variance[j] = (1 - share) * (f->variance[j] + share * shift * shift) +
+			                 share * OF_STATE(s->variance, d, i, j);
+		}
+	}
+}
+
+/* Draws a path's next neuron and row from the mixture.  A `noise` below 0 is the neuron's own. */
+static void
+advance(struct simulation *s, struct trajectory *path, double sign, double noise)
+{
+	const struct model *m = s->model;
+	const size_t d = m->d, inputs = s->hmm->inputs;
+	double rest = random_uniform(&path->random), *x = path->recent;
+	struct conditional given;
+	size_t i = 0;
+
+	for (size_t k = 0; k < m->n && rest >= 0; rest -= s->probability[k++])
+		i = s->probability[k] > 0 ? k : i;
+	path->neuron = i;
+	memmove(x + d, x, model_reach(m) * d * sizeof *x);
+	for (size_t j = 0; j < d; j++)
+		x[j] = OF_STATE(s->mean, d, i, j);
+	hmm_kernels()->condition(s->hmm, i / LANES, s->row, s->hmm->d, s->work, &given);
+	for (size_t k = 0; k < (noise < 0 ? given.gaps : d); k++) {
+		const double normal = sign * random_normal(&s->ziggurat, &path->random);
+
+		for (size_t j = 0; j < d; j++)
+			x[j] +=
+			    normal *
+			    (noise < 0 ? M_SQRT1_2 *
+			                     given.factor[k * given.stride + inputs + j][i % LANES]
+			     : j == k ? noise
+			              : 0);
+	}
+	for (size_t j = 0; j < d; j++)
+		x[j] = fmin(fmax(x[j], s->low[d + j] - fmax(BOUND * noise, 0)),
+		            s->high[d + j] + fmax(BOUND * noise, 0));
+}
+
+void
+forecast_start(struct forecaster *f, struct rows past, const double *posterior, uint64_t seed)
+{
+	struct simulation *s = f->simulation;
+	const struct model *m = s->model;
+	const size_t d = m->d;
+	double *recent = s->path->recent;
+
+	for (size_t k = 0; k < model_reach(m); k++)
+		for (size_t j = 0; j < d; j++)
+			recent[k * d + j] = k * m->lag < past.count
+			                        ? past.x[(past.count - 1 - k * m->lag) * d + j]
+			                        : NAN;
+	for (size_t j = 0; j < d;
+	     j++) { /* a signal that has left its old range may stay where it is */
+		s->low[d + j] = fmin(s->low[j], recent[j] - m->scaling.scale[j]);
+		s->high[d + j] = fmax(s->high[j], recent[j] + m->scaling.scale[j]);
+	}
+	memset(s->opening, 0, m->n * sizeof(double));
+	add_rows(s->opening, m->n, past.count ? m->chain.A : m->chain.I, m->n,
+	         past.count ? posterior : &(double){1}, past.count ? m->n : 1);
+	s->path->neuron = m->n;
+	s->path->random = (struct random){seed};
+	s->steps = 0;
+}
+
+/* Draws every path's first row, from the mixture of the first step. */
+static void
+branch(struct simulation *s)
+{
+	const struct model *m = s->model;
+
+	for (size_t p = s->paths; p--;) {
+		memmove(s->path[p].recent, s->path->recent, model_reach(m) * m->d * sizeof(double));
+		s->path[p].random = random_stream(s->path->random.state, p / 2);
+		advance(s, &s->path[p], p % 2 ? -1 : 1, -1);
+	}
+}
+
+void
+forecast_step(struct forecaster *f)
+{
+	struct simulation *s = f->simulation;
+	const size_t paths = s->steps ? s->paths : 1;
+
+	if (s->steps == 1)
+		branch(s);
+	clear_result(f);
+	for (size_t p = 0; p < paths; p++) {
+		look_ahead(s, &s->path[p]);
+		add_mixture(f, 1 / (double)paths);
+		if (s->steps)
+			advance(s, &s->path[p], p % 2 ? -1 : 1, -1);
+	}
+	s->steps++;
+}
+
+const double *
+forecast_draw(struct forecaster *f, double noise, size_t *neuron)
+{
+	struct simulation *s = f->simulation;
+
+	look_ahead(s, s->path);
+	advance(s, s->path, 1, noise);
+	*neuron = s->path->neuron;
+	return s->path->recent;
+}
+
+void
+forecast_impute(struct forecaster *f, const double *row, const double *posterior)
+{
+	struct simulation *s = f->simulation;
+
+	memcpy(s->probability, posterior, s->model->n * sizeof(double));
+	condition_all(s, row);
+	clear_result(f);
+	add_mixture(f, 1);
+}
