@@ -14,7 +14,7 @@ struct array {
 	bool summed;  /* a sufficient statistic that starts at 0 */
 };
 
-enum { ARRAYS = 16 };
+enum { ARRAYS = 20 };
 
 struct arrays {
 	struct array array[ARRAYS];
@@ -44,6 +44,10 @@ arrays_of(struct model *m)
 	    {&m->chain.I, PER_NEURON, 1, false},
 	    {&m->map.M, PER_PAIR, 0, false}, /* the paper's rule makes its own */
 	    {&m->map.recent, PER_MODEL, RECENT * d, false},
+	    {&m->baseline.term, PER_MODEL, d * m->baseline.terms * TERM_NUMBERS, false},
+	    {&m->baseline.white, PER_MODEL, m->baseline.terms ? d : 0, false},
+	    {&m->baseline.level, PER_MODEL, m->baseline.levels * baseline_level_width(m), false},
+	    {&m->baseline.seam, PER_MODEL, m->baseline.seam ? 2 * d : 0, false},
 	}};
 }
 
@@ -175,6 +179,8 @@ model_neurons(const struct model *model)
 		states_free(&m->states);
 		m->states = (struct states){.count = m->n};
 	}
+	for (size_t i = 0; i < m->n * m->d; i++)
+		m->emission.W[i] = angle_shown(m, i % m->d, m->emission.W[i]);
 	return m;
 }
 
@@ -189,6 +195,20 @@ model_free(struct model *m)
 	states_free(&m->states);
 	columns_free(&m->columns);
 	FREE(m->map.cell, m);
+}
+
+double
+angle_from(const struct model *m, size_t j, double start, double value)
+{
+	const double period = columns_period(&m->columns, j);
+
+	return period > 0 ? value - period * floor((value - start) / period) : value;
+}
+
+double
+angle_shown(const struct model *m, size_t j, double value)
+{
+	return m->baseline.seam ? angle_from(m, j, m->baseline.seam[m->d + j], value) : value;
 }
 
 /* The significant digits that resolve a value: to three of its deviation, or of the floor. */

@@ -87,6 +87,32 @@ struct chain {
 	double *A, *I;
 };
 
+/* A term of the baseline: z = (1 - decay) e^(2 pi i frequency) z + noise, in each row. */
+struct term {
+	double decay, frequency, variance; /* the last is of its real part, in the long run */
+};
+
+enum {
+	TERM_NUMBERS = sizeof(struct term) / sizeof(double),
+	MOST_TERMS = 6,
+	MOST_LEVELS = 32,
+	MOST_TRACKED = 16, /* columns */
+};
+
+/* What is taken from a row before the neurons see it; see baseline/baseline.h. */
+struct baseline {
+	size_t terms, levels; /* both 0 if there is none */
+	double *term;         /* d x terms of struct term */
+	double *white;        /* d: the variance of the noise beside them */
+	double
+	    *level; /* levels x baseline_level_width(): d means, d variances, the moves, a share */
+	bool provisional; /* some levels may be lacking, so outliers do not mean a lost offset */
+
+	/* 2 x d, or NULL without angles: where the neurons' turn begins, and where the data's does.
+	 */
+	double *seam;
+};
+
 /* Where the neurons lie on a grid, and what the paper's rule keeps. */
 struct map {
 	struct grid grid;
@@ -111,6 +137,7 @@ struct model {
 	struct emission emission;
 	struct chain chain;
 	struct map map;
+	struct baseline baseline;
 
 	uint64_t parent; /* of a part: the fingerprint of the model that it was made with; else 0 */
 	double concentration; /* of the search's prior on transitions; not saved */
@@ -181,6 +208,24 @@ model_mean(const struct model *model, size_t i, size_t a)
 	return a < inputs ? &model->emission.past[i * inputs + a]
 	                  : &model->emission.W[i * model->d + a - inputs];
 }
+
+static inline struct term *
+baseline_terms(const struct model *model, size_t j)
+{
+	return (struct term *)model->baseline.term + j * model->baseline.terms;
+}
+
+static inline size_t
+baseline_level_width(const struct model *model)
+{
+	return 2 * model->d + model->baseline.levels + 1;
+}
+
+/* A value of column j, moved by whole turns into the turn that begins at `start`, if it wraps. */
+double angle_from(const struct model *model, size_t j, double start, double value);
+
+/* The same, into the turn that the data used. */
+double angle_shown(const struct model *model, size_t j, double value);
 
 /* The numbers that each neuron has in `variance`. */
 static inline size_t

@@ -9,7 +9,7 @@
 #include "model/model.h"
 #include "model/private.h"
 
-enum { FORMAT = 2, PARTS = 22 };
+enum { FORMAT = 2, PARTS = 28 };
 
 #define MOST 1e18     /* of anything counted */
 #define MISMATCH 1e-9 /* between M and what the counts imply */
@@ -55,6 +55,12 @@ parts_of(struct model *m)
 	    {BLOCK_FLOOR, 1, d, 0, DBL_MAX, .real = m->scaling.floor},
 	    {BLOCK_CELLS, 1, n, 0, last_cell, .whole = m->map.cell},
 	    {BLOCK_OWNER, m->states.owner != NULL, n, 0, (double)n - 1, .whole = m->states.owner},
+	    {BLOCK_SEAMS, m->baseline.seam ? 2 : 0, d, -DBL_MAX, DBL_MAX, .real = m->baseline.seam},
+	    {BLOCK_TERMS, d * m->baseline.terms, TERM_NUMBERS, 0, DBL_MAX,
+	     .real = m->baseline.term},
+	    {BLOCK_WHITE, m->baseline.terms > 0, d, DBL_MIN, DBL_MAX, .real = m->baseline.white},
+	    {BLOCK_TRACKED, m->baseline.levels, baseline_level_width(m), -DBL_MAX, DBL_MAX,
+	     .real = m->baseline.level},
 	    {BLOCK_CONTEXT, paper, 1, -DBL_MAX, DBL_MAX, .real = &m->map.context},
 	    {BLOCK_STEPS, 1, 1, 0, MOST, .whole = &m->map.steps, .optional = true},
 	    {BLOCK_RECENT, m->map.recent_count, d, -DBL_MAX, DBL_MAX, .real = m->map.recent},
@@ -195,6 +201,36 @@ count_states(struct model *m, const struct block *block)
 		refuse(block, "leaves a state without a neuron");
 }
 
+static void
+shape_baseline(struct model *m, const struct block *block)
+{
+	struct baseline *b = &m->baseline;
+
+	b->seam = block[BLOCK_SEAMS].heading ? NEW(2 * m->d, double) : NULL;
+	b->terms = block[BLOCK_TERMS].rows / m->d;
+	b->levels = b->terms ? MAX(block[BLOCK_TRACKED].rows, 1) : 0;
+	if (!b->terms)
+		return;
+	if (b->terms > MOST_TERMS || b->levels > MOST_LEVELS || m->d > MOST_TRACKED)
+		refuse(&block[BLOCK_TERMS], "is of too large a baseline");
+	b->term = NEW(m->d * b->terms * TERM_NUMBERS, double);
+	b->white = NEW(m->d, double);
+	b->level = NEW(b->levels * baseline_level_width(m), double);
+}
+
+static void
+check_baseline(const struct model *m, const struct block *block)
+{
+	for (size_t i = 0; i < m->d * m->baseline.terms; i++)
+		if (baseline_terms(m, 0)[i].decay > 1)
+			refuse(&block[BLOCK_TERMS], "has a decay over 1");
+	for (size_t i = 0; i < m->baseline.levels; i++)
+		for (size_t k = m->d; k < baseline_level_width(m); k++)
+			if (m->baseline.level[i * baseline_level_width(m) + k] < DBL_MIN)
+				refuse(&block[BLOCK_TRACKED],
+				       "has a variance or probability of 0 or less");
+}
+
 /* Which of the choices a note holds, from the given byte on. */
 static size_t
 choice(const struct block *note, size_t from, const char *const *choices)
@@ -312,6 +348,8 @@ model_from(const struct blocks *blocks)
 	m->map.recent_count = MIN(block[BLOCK_RECENT].rows, RECENT);
 	m->states.owner = block[BLOCK_OWNER].heading ? NEW(m->n, size_t) : NULL;
 
+	shape_baseline(m, block);
+
 	const struct parts parts = parts_of(m);
 	for (size_t i = 0; i < PARTS; i++)
 		read_part(&parts.part[i], &block[parts.part[i].name]);
@@ -323,6 +361,7 @@ model_from(const struct blocks *blocks)
 	labels_read(m, blocks);
 	roles_read(&m->columns, blocks);
 	check_places(m, block);
+	check_baseline(m, block);
 	check_evidence(m, block);
 	return m;
 }

@@ -1,5 +1,11 @@
 /* Pooling sufficient statistics: of two models, or of the neurons of each state. */
+#include <math.h>
+
 #include "model/private.h"
+
+/* A neuron so rare and wide beside its state's busiest holds spikes, which are not its noise. */
+#define SPIKE_SHARE 0.1
+#define SPIKE_WIDTH 10.0
 
 void
 model_pool(struct model *m, const struct model *more, const size_t *as)
@@ -30,6 +36,25 @@ drop_taps(struct model *m)
 	model_free(old);
 }
 
+/* Readies a neuron to be pooled with the busiest of its state. */
+static void
+align_with(struct model *m, size_t i, size_t busiest)
+{
+	const size_t d = m->d;
+	const bool rare = m->chain.visits[i] < SPIKE_SHARE * m->chain.visits[busiest];
+
+	for (size_t j = 0; j < d; j++) {
+		const double usual = fmax(m->emission.noise[busiest * d + j], m->scaling.floor[j]);
+		const double start =
+		    m->emission.W[busiest * d + j] - columns_period(&m->columns, j) / 2;
+
+		m->emission.W[i * d + j] = angle_from(m, j, start, m->emission.W[i * d + j]);
+		if (rare && m->emission.noise[i * d + j] > SPIKE_WIDTH * usual)
+			for (size_t k = 0; k < d; k++)
+				m->emission.absent[i * d + k] = m->chain.visits[i];
+	}
+}
+
 struct model *
 model_lump(const struct model *m)
 {
@@ -43,10 +68,14 @@ model_lump(const struct model *m)
 			busiest[owner[i]] = i;
 	struct model *lumped = model_select(neurons, busiest, count);
 
+	for (size_t i = 0; i < m->n; i++)
+		align_with(neurons, i, busiest[owner[i]]);
 	model_clear(lumped);
-	model_pool(lumped, m, owner);
+	model_pool(lumped, neurons, owner);
 	if (lumped->emission.taps)
 		drop_taps(lumped);
+	for (size_t i = 0; i < count * m->d; i++)
+		lumped->emission.W[i] = angle_shown(m, i % m->d, lumped->emission.W[i]);
 	lumped->states.name = names_copy(m->states.name, NULL, count);
 	if (lumped->emission.spread == SPREAD_SHARED && count < m->n)
 		lumped->emission.spread = SPREAD_DIAG;

@@ -1,0 +1,180 @@
+/* Hum: sharp lines in the periodogram of the differences from row to row. */
+#include <complex.h>
+#include <math.h>
+
+#undef I /* the name of a chain's start probabilities */
+
+#include "baseline/private.h"
+
+enum {
+	MOST_ROWS = 16384,
+	FEWEST_CYCLES = 8,
+	NEIGHBOURS = 32, /* bins on each side, whose median is the noise at a line */
+};
+
+#define SHARP 30.0 /* times that median; by chance a bin is so high once in 2^30 */
+#define STEP 4.5   /* median absolute differences, or three deviations: more is a change of level */
+
+/* Column j's differences, with 0 for those that are missing or steps.  Returns the share kept. */
+static double
+differences(struct rows rows, size_t j, double *change)
+{
+	enum { ENOUGH = 1024 };
+	double sizes[ENOUGH] = {0}, kept = 0;
+	size_t count = 0;
+
+	change[0] = NAN;
+	for (size_t t = 1; t < rows.count; t++) {
+		change[t] = rows.x[t * rows.d + j] - rows.x[(t - 1) * rows.d + j];
+		if (count < ENOUGH && fabs(change[t]) > 0)
+			sizes[count++] = fabs(change[t]);
+	}
+	sort(sizes, count);
+	for (size_t t = 0; t < rows.count; t++) {
+		const bool usual = fabs(change[t]) <= STEP * sizes[count / 2];
+
+		change[t] = usual ? change[t] : 0;
+		kept += usual;
+	}
+	return kept / (double)rows.count;
+}
+
+static double complex
+turn(double cycles)
+{
+	return cos(2 * M_PI * cycles) + _Complex_I * sin(2 * M_PI * cycles);
+}
+
+/* The fast Fourier transform, by decimation in time, of every stride-th value; n is a power of 2.
+ */
+static void
+fourier(const double *x, size_t n, size_t stride, const double complex *twiddle,
+        double complex *out)
+{
+	if (n == 1) {
+		*out = *x;
+		return;
+	}
+	fourier(x, n / 2, 2 * stride, twiddle, out);
+	fourier(x + stride, n / 2, 2 * stride, twiddle, out + n / 2);
+	for (size_t k = 0; k < n / 2; k++) {
+		const double complex even = out[k], odd = out[k + n / 2] * twiddle[k * stride];
+
+		out[k] = even + odd;
+		out[k + n / 2] = even - odd;
+	}
+}
+
+/* The periodogram under a Hann window, each column in its own scale, for n / 2 frequencies. */
+static double *
+periodogram(struct rows rows, size_t n)
+{
+	double *power = NEW(n / 2, double), *own = NEW(n / 2, double), *x = NEW(n, double);
+	double complex *twiddle = NEW(n / 2, double complex), *spectrum = NEW(n, double complex);
+
+	twiddle[0] = 1;
+	for (size_t k = 1; k < n / 2; k++)
+		twiddle[k] = k == 1 ? turn(-1 / (double)n) : twiddle[k - 1] * twiddle[1];
+	for (size_t j = 0; j < rows.d; j++) {
+		differences(rows, j, x);
+		for (size_t t = 0; t < rows.count; t++)
+			x[t] *= 1 - cos(2 * M_PI * (double)t / (double)rows.count);
+		fourier(x, n, 1, twiddle, spectrum);
+		for (size_t k = 0; k < n / 2; k++)
+			own[k] = creal(spectrum[k] * conj(spectrum[k]));
+		normalise(own, n / 2);
+		for (size_t k = 0; k < n / 2; k++)
+			power[k] += own[k];
+	}
+	FREE(own, x, twiddle, spectrum);
+	return power;
+}
+
+/* How far bin k stands above its neighbours' median; 0 unless it is the highest of them. */
+static double
+prominence(const double *power, size_t bins, size_t k)
+{
+	const size_t reach = MIN(NEIGHBOURS, k), first = k - reach,
+	             count = MIN(k + reach + 1, bins) - first;
+	double near[2 * NEIGHBOURS + 1];
+
+	for (size_t i = 0; i < count; i++)
+		if ((near[i] = power[first + i]) > power[k] &&
+		    MAX(first + i, k) - MIN(first + i, k) < 8)
+			return 0;
+	sort(near, count);
+	return near[count / 2] > 0 ? power[k] / near[count / 2] : 0;
+}
+
+struct hum
+hum_find(struct rows rows)
+{
+	struct rows longest = rows_from(rows, 0, 0);
+	struct hum hum = {0};
+	size_t n = 2;
+
+	for (size_t t = 0, end; t < rows.count; t = end)
+		if ((end = rows_sequence_end(rows, t)) - t > longest.count)
+			longest = rows_from(rows, t, MIN(end - t, MOST_ROWS));
+	if (longest.count < 4 * NEIGHBOURS)
+		return hum;
+	while (n < longest.count)
+		n *= 2;
+
+	double *power = periodogram(longest, n), *height = NEW(n / 2, double);
+	for (size_t k = FEWEST_CYCLES * n / longest.count; k + 1 < n / 2; k++)
+		height[k] = prominence(power, n / 2, k);
+	for (size_t k; hum.lines < MOST_LINES && height[k = largest(height, n / 2)] > SHARP;
+	     height[k] = 0) {
+		/* The top of a parabola through the logs of three bins. */
+		const double before = log(power[k - 1] / power[k]),
+		             after = log(power[k + 1] / power[k]);
+		const double shift = (before - after) / (before + after) / 2;
+
+		hum.frequency[hum.lines++] =
+		    ((double)k + (isfinite(shift) ? shift : 0)) / (double)n;
+	}
+	FREE(power, height);
+	return hum;
+}
+
+/* Removes the lines from column j of one sequence, and adds their sums of squares. */
+static void
+remove_from(struct hum hum, struct rows rows, size_t j, double *change, double *squares)
+{
+	const double kept = differences(rows, j, change);
+
+	for (size_t i = 0; kept > 0 && i < hum.lines; i++) {
+		const double complex step = turn(hum.frequency[i]);
+		double complex sum = 0, phase = 1;
+
+		/* A window keeps the noise at the two ends out of the sum. */
+		for (size_t t = 0; t < rows.count; t++, phase *= step) {
+			const double along = (double)t / (double)rows.count;
+
+			sum += 6 * along * (1 - along) * change[t] * conj(phase);
+		}
+		phase = 2 * sum / (kept * (double)rows.count) / (1 - conj(step));
+		squares[i] += creal(phase * conj(phase)) / 2 * (double)rows.count;
+		for (size_t t = 0; t < rows.count; t++, phase *= step)
+			rows.x[t * rows.d + j] -= creal(phase);
+	}
+}
+
+void
+hum_remove(struct hum hum, struct rows rows, double *variance)
+{
+	enum { STEADY = 4096 }; /* rows over which the phase is taken to hold */
+	double *change = NEW(2 * STEADY, double);
+
+	for (size_t t = 0, count; hum.lines && t < rows.count; t += count) {
+		count = rows_sequence_end(rows, t) - t;
+		count = count < 2 * STEADY ? count : STEADY;
+		for (size_t j = 0; j < rows.d; j++)
+			remove_from(hum, rows_from(rows, t, count), j, change,
+			            variance + j * MOST_LINES);
+	}
+	for (size_t i = 0; i < rows.d * MOST_LINES; i++)
+		variance[i] /= (double)rows.count;
+	free(change);
+}
