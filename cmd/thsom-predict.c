@@ -12,46 +12,56 @@ enum {
 	ATTRACTOR,
 	SMOOTH,
 	VITERBI,
+	SEGMENTS,
+	PLOT,
 	SCORE,
 	CLASSIFY,
 	CHECK,
-	SEGMENTS,
+	LABEL,
 	KEEP,
 	HEADER
 };
 
 static const struct flag flags[] = {
-    {'p', "print", "FIELDS", "what to print for each row (default next; in hindsight, state)"},
-    {SEGMENTS, "segments", NULL, "a line for each stay: sequence, start, end, duration, state"},
+    {SEGMENTS, "segments", NULL, "a line for each stay: sequence start end duration state"},
+    {PLOT, "plot", NULL, "a gnuplot script of the data, coloured by state"},
+    {'p', "print", "FIELDS", "what to print for each row; see below (default next)"},
     {KEEP, "keep", "LIST", "copy these input columns to the front of each line"},
     {HEADER, "header", NULL, "start with a line of column names"},
-    {AHEAD, "ahead", "K", "let \"next\" mean K steps on"},
-    {FORECAST, "forecast", "K", "print only steps 1 to K after each sequence"},
-    {ATTRACTOR, "attractor", "K", "the same, following the strongest transition each time"},
-    {START, "start", "STATE", "with either of those, start there and read no input"},
-    {SMOOTH, "smooth", NULL, "in hindsight: each row's most probable state"},
-    {VITERBI, "viterbi", NULL, "in hindsight: the most probable path"},
-    {SCORE, "score", NULL, "for each sequence: rows, log-likelihood, the same per row"},
-    {CLASSIFY, "classify", NULL, "for each sequence on standard input: the best MODEL, its lead"},
-    {CHECK, "check", NULL, "measure how well the model fits"},
     {'d', "digits", "N", "print N decimals"},
+    {HEADING, .help = "use later rows too (the default field is then state)"},
+    {VITERBI, "viterbi", NULL, "the states of the most probable path"},
+    {SMOOTH, "smooth", NULL, "each row's most probable state"},
+    {HEADING, .help = "look ahead"},
+    {AHEAD, "ahead", "K", "let \"next\" mean K steps on"},
+    {FORECAST, "forecast", "K", "print only the K steps after each sequence"},
+    {ATTRACTOR, "attractor", "K", "the same, taking the most probable move each time"},
+    {START, "start", "STATE", "with either of those, start there and read no input"},
+    {HEADING, .help = "judge whole sequences"},
+    {SCORE, "score", NULL, "for each: rows, log-likelihood, the same per row"},
+    {CLASSIFY, "classify", NULL, "for each on standard input: the best MODEL, its lead"},
+    {CHECK, "check", NULL, "measure how well the model fits them all"},
+    {LABEL, "label", "COLUMN", "with --check, compare the states with this column"},
     {0},
 };
 
 static const struct command command = {
     .name = "thsom-predict",
     .operands = "MODEL [FILE...]",
-    .purpose = "Follow a model or chain along rows of data, and print a line for each.",
+    .purpose = "Say which state each row is in, how unusual it is, and what comes next.",
     .flags = flags,
     .shared = row_flags,
     .more = "fields, separated by commas:\n"
-            "  next, next-state   the most probable next state's vector or symbol; its number\n"
-            "  mean, sd           the expected next vector; its standard deviation\n"
-            "  state, code, cell  the current state; its vector or symbol; its place on the grid\n"
-            "  probs, next-probs  the distribution over the states, now and next\n"
-            "  surprise           minus the log of this row's density, given those before\n"
-            "  input              the row itself, with missing values filled in",
-    .example = "tail -f live.csv | thsom-predict -p state,surprise model | awk '$2 > 12'",
+            "  state, name, code  the row's state: its number, its name, its mean row or symbol\n"
+            "  probs              the probability of each state\n"
+            "  rarity             N, where about one ordinary row in N is this surprising\n"
+            "  surprise           minus the log of the row's density, given those before\n"
+            "  next, next-state   the most probable next row or symbol; its state\n"
+            "  mean, sd           the expected next row; its standard deviation\n"
+            "  next-probs         the probability of each state at the next row\n"
+            "  input, baseline    the row, with missing values filled in; its hum and drift\n"
+            "  neuron, cell       the neuron within the model; the state's place on the grid",
+    .example = "tail -f log.csv | thsom-predict --keep time -p rarity model | awk '$NF > 1000'",
 };
 
 struct request {
@@ -92,6 +102,9 @@ take_option(struct request *r, int key)
 	case KEEP:
 		r->how.keep = option_text();
 		break;
+	case LABEL:
+		r->how.label = option_text();
+		break;
 	case HEADER:
 		r->format.header = true;
 		break;
@@ -111,13 +124,19 @@ take_option(struct request *r, int key)
 static void
 check_request(const struct request *r, char *const *operands, size_t count)
 {
-	const int modes[] = {FORECAST, ATTRACTOR, SMOOTH, VITERBI, SEGMENTS,
-	                     SCORE,    CLASSIFY,  CHECK,  0};
+	const int modes[] = {FORECAST, ATTRACTOR, SMOOTH,   VITERBI, SEGMENTS,
+	                     PLOT,     SCORE,     CLASSIFY, CHECK,   0};
 
 	for (const int *mode = modes; *mode; mode++)
 		option_exclude(*mode, mode + 1);
 	option_exclude('p', (int[]){SCORE, CLASSIFY, CHECK, 0});
-	option_exclude(AHEAD, (int[]){FORECAST, ATTRACTOR, SCORE, CLASSIFY, CHECK, 0});
+	option_exclude(AHEAD, (int[]){FORECAST, ATTRACTOR, PLOT, SCORE, CLASSIFY, CHECK, 0});
+	option_exclude(KEEP, (int[]){START, PLOT, CHECK, 0});
+	option_exclude(HEADER, (int[]){PLOT, 0});
+	if (r->how.label && r->mode != CHECK)
+		misuse("--label needs --check");
+	if (r->mode == PLOT && r->format.count > format_has(&r->format, PRINT_SURPRISE))
+		misuse("--plot can add one panel: -p rarity or -p surprise");
 	if (!count)
 		misuse("which model?");
 	if (r->start && !r->steps)
@@ -153,7 +172,7 @@ main(int argc, char *argv[])
 		add_field(&r.format, PRINT_NEXT);
 	if (!r.format.count && (decoding != DECODE_FILTER || r.mode == ATTRACTOR))
 		add_field(&r.format, r.mode == ATTRACTOR ? PRINT_CODE : PRINT_STATE);
-	r.how.stamps = r.mode == SEGMENTS;
+	r.how.stamps = r.mode == SEGMENTS || r.mode == PLOT;
 
 	struct prediction p = {.format = r.format, .decoding = decoding};
 	prediction_load(&p, operands, models);
@@ -163,12 +182,14 @@ main(int argc, char *argv[])
 		predict_beyond(&p, r.steps, r.mode == ATTRACTOR, r.start);
 	else if (r.mode == SEGMENTS)
 		predict_segments(&p);
+	else if (r.mode == PLOT)
+		predict_plot(&p);
 	else if (r.mode == SCORE)
 		predict_scores(&p);
 	else if (r.mode == CLASSIFY)
 		predict_classes(&p);
 	else if (r.mode == CHECK)
-		predict_check(&p);
+		predict_check(&p, r.how.label);
 	else
 		predict_rows(&p);
 	output_flush();

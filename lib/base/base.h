@@ -201,6 +201,9 @@ struct matrix {
 
 struct matrix matrix_new(size_t rows, size_t columns); /* zeroed */
 
+/* Pairs each i with its own from[i], so that the sum of cost[i][from[i]] is least. */
+void assign(const double *cost, size_t n, size_t *from);
+
 /* The square root of a covariance matrix. */
 
 /*

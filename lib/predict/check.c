@@ -97,7 +97,7 @@ print(const char *name, double value, struct digits digits)
 }
 
 void
-predict_check(const struct prediction *p)
+predict_check(const struct prediction *p, bool labelled)
 {
 	const struct model *m = p->model[0];
 	const struct digits digits = p->format.digits, whole = {0, 0};
@@ -109,13 +109,25 @@ predict_check(const struct prediction *p)
 	                                               .context = &c,
 	                                               .rows = take});
 
+	struct agreement agreement = {.states = m->states.count};
+
+	if (labelled)
+		run->beside = run_new(p, (struct consumer){.decoding = DECODE_VITERBI,
+		                                           .needs = NEED_NOTES,
+		                                           .context = &agreement,
+		                                           .rows = agreement_add});
 	run_through(run);
 	if (c.count == 0)
 		fail("%s: no rows of data", reader_file(p->reader));
 
+	if (labelled && !agreement.labels)
+		fail("%s: no row has a label", reader_file(p->reader));
+
 	const struct markov_test test = markov_test(&c.triples, m->n);
 	if (test.freedom == 0 && m->n > 1)
 		notice("too few kinds of move to test the Markov property");
+	if (p->format.header)
+		puts("measure value");
 	print("rows", c.count, whole);
 	if (c.quantisation.rows > 0) {
 		print("quantisation", c.quantisation.error / c.quantisation.rows, digits);
@@ -125,6 +137,12 @@ predict_check(const struct prediction *p)
 	print("markov-chi2", test.chi2, digits);
 	print("markov-df", test.freedom, whole);
 	print("markov-p", test.p, digits);
+	if (labelled) {
+		print("accuracy", agreement_accuracy(&agreement, m->states.name, &p->labels),
+		      digits);
+		print("ami", agreement_ami(&agreement), digits);
+	}
+	free(agreement.count);
 	neurons_free(c.quantisation.som);
 	neurons_free(c.topographic.som);
 	FREE(c.quantisation.units.scaling.scale, c.topographic.units.scaling.scale);

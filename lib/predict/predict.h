@@ -66,6 +66,9 @@ void predict_rows(const struct prediction *p);
 /* A line for each stay in a state. */
 void predict_segments(const struct prediction *p);
 
+/* A gnuplot script.  The format may have one field, which gets a panel. */
+void predict_plot(const struct prediction *p);
+
 /* A line for each sequence. */
 void predict_scores(const struct prediction *p);
 void predict_classes(const struct prediction *p);
@@ -73,5 +76,5 @@ void predict_classes(const struct prediction *p);
 /* The steps after each sequence or, given a start, after that state; greedily for the attractor. */
 void predict_beyond(const struct prediction *p, size_t steps, bool greedy, const char *start);
 
-/* How well the model fits. */
-void predict_check(const struct prediction *p);
+/* How well the model fits and, if the reading has labels, agrees with them. */
+void predict_check(const struct prediction *p, bool labelled);

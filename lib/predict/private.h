@@ -150,6 +150,7 @@ struct run {
 	struct rows fed;
 	struct batch batch;
 	size_t serial, sequences; /* the rows before this batch; the sequences that have ended */
+	struct run *beside;       /* another, to go through the same input; or NULL */
 	struct keys *keys;        /* NULL unless sequences may be interleaved */
 	struct spool spilled;
 	size_t blocks; /* in it, that are still wanted */
@@ -280,6 +281,58 @@ void put_spelt(struct text *text, struct field field);
 
 /* Under --header, prints the names of the kept columns, the given ones, and those of -p. */
 void print_header(const struct run *run, const char *names);
+
+/* sketch.c: a recording reduced to a fixed number of bins, which widen as it grows. */
+
+enum { BINS = 2048 };
+
+#define ANY_COLOUR SIZE_MAX
+
+/* Of the values of one trace and colour in one bin. */
+struct extent {
+	double values, level; /* their count, and the sum of their levels */
+	struct point {
+		double x, y;
+	} low, high;
+};
+
+struct sketch {
+	size_t colours, traces, count;
+	double origin, width;
+	struct bin {
+		double rows, first, last;
+		bool opens; /* its first row does not follow on from those before */
+	} * bin;
+	double *rows;          /* BINS x colours */
+	struct extent *extent; /* BINS x colours x traces */
+};
+
+struct sketch sketch_new(size_t colours, size_t traces);
+void sketch_free(struct sketch *sketch);
+
+/* Adds a row at x, with a value and a level for each trace. */
+void sketch_add(struct sketch *sketch, double x, bool opens, size_t colour, const double *y,
+                const double *level);
+
+/* Joins the bins in pairs. */
+void sketch_coarsen(struct sketch *sketch);
+struct extent sketch_extent(const struct sketch *sketch, size_t bin, size_t colour, size_t trace);
+
+/* agreement.c: states against labels. */
+
+struct agreement {
+	size_t states, labels, room;
+	double *count; /* labels x states */
+};
+
+/* A consumer's rows(). */
+void agreement_add(void *agreement, const struct run *run, size_t first, size_t end);
+
+/* The share of rows that are right: by the states' names if the labels use them, else as best
+ * paired. */
+double agreement_accuracy(const struct agreement *a, char *const *names,
+                          const struct words *labels);
+double agreement_ami(const struct agreement *a);
 
 /* markov.c: given a neuron, is the next independent of the one before? */
 

@@ -30,6 +30,8 @@ run_free(struct run *run)
 {
 	for (size_t k = 0; k < run->p->count; k++)
 		filter_free(run->filters[k]);
+	if (run->beside)
+		run_free(run->beside);
 	keys_free(run->keys);
 	spool_free(&run->spilled);
 	FREE(run->filters, run->blanks, run->x, run->notes, run->text.bytes, run->memory, run);
@@ -217,6 +219,10 @@ take_batch(void *context)
 	}
 	run->serial += rows.count;
 	finish_batch(run, blanks > 0, blanks);
+	if (run->beside) {
+		run->beside->batch = run->batch;
+		take_batch(run->beside);
+	}
 }
 
 /* Says so at the first symbol that the models do not know. */
@@ -256,5 +262,6 @@ run_through(struct run *run)
 	}
 	if (!begun && c->begin)
 		c->begin(c->context, run);
-	finish_batch(run, true, 0);
+	for (; run; run = run->beside)
+		finish_batch(run, true, 0);
 }
