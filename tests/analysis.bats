@@ -130,3 +130,69 @@ random_chain() {
 		cmp <(thsom-extract -j 1 -d 17 -p $item chain) <(thsom-extract -j 7 -d 17 -p $item chain)
 	done
 }
+
+@test "timescales of many states agree with the closed form, by either kernel" {
+	awk 'BEGIN { n = 151; for (i = 0; i < n; i++) for (k = 0; k < n; k++)
+		printf "%s%s", .5 * (k == i) + .3 * (k == (i + 1) % n) + .2 * (k == (i + 7) % n), k < n - 1 ? " " : "\n" }' >ring
+	awk 'BEGIN { for (k = 1; k < 151; k++) { t = 8 * atan2(1, 1) * k / 151
+		printf "%.12f\n", -2 / log((.5 + .3 * cos(t) + .2 * cos(7 * t)) ^ 2 + (.3 * sin(t) + .2 * sin(7 * t)) ^ 2) } }' |
+		sort -gr >exact
+	thsom-extract -p timescales -d 17 ring | tee found | matfmt --diff exact --tol 1e-8
+	THSOM_KERNELS=baseline thsom-extract -p timescales -d 17 ring | cmp - found
+}
+
+@test "passage between sets weighs the sources by their long-run shares" {
+	walk='.5 .5 0 0 / .25 .5 .25 0 / 0 .25 .5 .25 / 0 0 .5 .5'
+	gives "$walk" passage '8 / 6 / 0 / 0' --target 2-3
+	gives "$walk" passage 6.66667 --source 0,1 --target 2-3
+	gives '.5 .5 0 / 0 .75 .25 / 0 0 1' passage 5 --source 0,1 --target 2
+	gives "$MIXED" passage inf --source 0 --target 3
+	gives "$MIXED" passage 1 --source 0 --target 1,3
+}
+
+@test "rates are the matrix logarithm, per unit of time" {
+	gives '.9 .1 / .2 .8' rates '-0.118892 0.118892 / 0.237783 -0.237783'
+	gives '.9 .1 / .2 .8' rates '-11.8892 11.8892 / 23.7783 -23.7783' --dt 10ms
+	gives '.51 .49 / .49 .51' rates '-1.95601 1.95601 / 1.95601 -1.95601'
+	gives '1 1e-17 / 0 1' rates '-1e-17 1e-17 / 0 0'
+	gives '.367879441171 .367879441171 .264241117658 / 0 .367879441171 .632120558829 / 0 0 1' rates \
+		'-1.000 1.000 0.000 / 0.000 -1.000 1.000 / 0.000 0.000 0.000' -d 3
+	printf '# A\n.9 .1\n.2 .8\n\n\n# lag\n10\n' | thsom-extract -p rates | near 1e-6 '-.0118892 .0118892 / .0237783 -.0237783'
+}
+
+@test "a chain that has no rates is refused, and one that nearly has gets a notice" {
+	for chain in '0 1 / 1 0' '.2 .8 / .8 .2' '.5 .5 / .5 .5' '.5 .5 0 / 0 .5 .5 / .5 0 .5' '.9 .1 0 / 0 .9 .1 / .1 0 .9'; do
+		refuses 1 'this chain has no rates' thsom-extract -p rates <(lines_of "$chain")
+	done
+	lines_of '.99 .01 0 / 0 .99 .01 / .01 0 .99' | thsom-extract -p rates 2>notice |
+		near 1e-4 '-.0101 .0101 0 / 0 -.0101 .0101 / .0101 0 -.0101'
+	grep 'set to 0' notice
+}
+
+@test "the bounds on a rate cover it in about 95% of seeds" {
+	for seed in $(seq 60); do
+		lines_of '.9 .1 / .2 .8' | mcgen -n 2000 -s "$seed" | thsom-train -q --symbols --dt 1ms >model
+		paste <(thsom-extract -p rates-low model) <(thsom-extract -p rates-high model)
+	done >bounds
+	awk '{ covered += NR % 2 ? $2 < 118.892 && $4 > 118.892 : $1 < 237.783 && $3 > 237.783 }
+		END { print NR, covered }' bounds | near 5 '120 114'
+}
+
+@test "--reversible gives the most likely chain in detailed balance" {
+	# A chain on a line is in balance already.  A one-way cycle is split evenly.
+	lines_of 'a / a / a / b / c / c / b / b / c' | thsom-train -q >model
+	thsom-extract --reversible -p A model | near 1e-6 "$(thsom-extract -p A model)"
+	lines_of 'a / a / b / b / c / c / a' | thsom-train -q | thsom-extract --reversible -p A |
+		near 1e-6 '.5 .25 .25 / .25 .5 .25 / .25 .25 .5'
+	gives '.5 .5 0 0 / 0 0 1 0 / 0 0 0 1 / 0 1 0 0' A '0.5 0.5 0 0 / 0 0 0.5 0.5 / 0 0.5 0 0.5 / 0 0.5 0.5 0' --reversible
+
+	# The likelihood is greatest where flow[i, j] (c[i] / share[i] + c[j] / share[j]) = c[i, j] + c[j, i].
+	random_chain 12 1 | mcgen -n 300 | thsom-train -q --symbols >model
+	for item in counts A stationary; do thsom-extract --reversible -d 15 -p $item model >$item; done
+	awk 'FNR == 1 { file++ } { for (k = 1; k <= NF; k++) { x[file, FNR, k] = $k; if (file == 1) c[FNR] += $k } }
+	END {
+		for (i = 1; i <= NF; i++) for (j = 1; j <= NF; j++)
+			error += (x[2, i, j] * (c[i] + c[j] * x[3, 1, i] / x[3, 1, j]) - x[1, i, j] - x[1, j, i]) ^ 2
+		print NF, error
+	}' counts A stationary | near 1e-15 '12 0'
+}

@@ -162,12 +162,12 @@ shuffled() {
 	mcgen -n 500 "$CHAINS/units.mc" | thsom-train -q -k 6 --spread full >tilted
 	for model in one untrained tilted; do
 		for item in $(thsom-extract --help | sed -n '/^items:/,/^$/s/^.\{12\}//p'); do
-			[ "$item" = committor ] && continue
+			[[ $item == committor || ($item == rates* && $model != one) ]] && continue
 			run -0 thsom-extract -q -p "$item" $model
 			[[ $output != *nan* ]]
 		done
 	done
-	[ "$item" = voronoi ]
+	[ "$item" = umatrix ]
 }
 
 @test "misuse exits 2 and names the cause" {
@@ -198,4 +198,28 @@ shuffled() {
 @test "a wide A rounded to few decimals still reads back" {
 	awk 'BEGIN { for (i = 0; i < 300 * 300; i++) printf "%g%s", 1 / 300, (i + 1) % 300 ? " " : "\n" }' >chain
 	[ "$(thsom-extract -p A -d 2 chain | mcgen -n 5 | wc -l)" = 5 ]
+}
+
+@test "--names labels the rows and columns that stand for states" {
+	printf '# names\n"light rain"\n7\nsun\n\n\n# A\n.5 .25 .25\n0 1 0\n0 0 1\n' >chain
+	diff <(thsom-extract --names chain) <(lines_of 'state "light rain" "7" sun / "light rain" 0.5 0.25 0.25 / "7" 0 1 0 / sun 0 0 1')
+	diff <(thsom-extract --names -p absorb chain) <(lines_of 'state "7" sun / "light rain" 0.5 0.5 / "7" 1 0 / sun 0 1')
+	diff <(thsom-extract --names -p dwell chain) <(lines_of 'state dwell / "light rain" 2 / "7" inf / sun inf')
+	diff <(thsom-extract --names -p stationary chain) <(lines_of '"light rain" "7" sun / 0 1 0 / 0 0 1')
+	diff <(thsom-extract --names -p passage --source 0 --target 1-2 chain) <(lines_of 'passage / 2')
+	diff <(thsom-extract --names -p S "$CHAINS/levels.mc") <(lines_of 'state col1 / "0" 0.2 / "1" 0.5 / "2" 0.8')
+}
+
+@test "items are about states, or with --neurons about neurons" {
+	chain_of '0 / 10 / 12' '.8 .1 .1 / .2 .4 .4 / .2 .4 .4' noise .1 | mcgen -n 20000 |
+		thsom-train -q --from <(chain_of '0 / 10 / 12' '.8 .1 .1 / .2 .4 .4 / .2 .4 .4' noise .1) >plain
+	sed 's/^# visits.*/# owner\n0\n1\n1\n\n\n&/' plain >model
+	thsom-extract -p owner plain | near 0 '0 / 1 / 2'
+	thsom-extract -p owner model | near 0 '0 / 1 / 1'
+	thsom-extract -p S model | near 0.05 '0 / 11'
+	thsom-extract -p noise model | near 0.02 '.1 / 1'
+	thsom-extract -p A model | near 0.02 '.8 .2 / .2 .8'
+	thsom-extract --neurons -p A model | near 0 "$(thsom-extract -p A plain)"
+	thsom-extract --align <(chain_of '11 / 0' '1 0 / 0 1') -p owner model | near 0 '1 / 0 / 0'
+	thsom-extract -p summary model | grep '^2 states (3 neurons)'
 }

@@ -9,6 +9,13 @@ render() {
 	[ ! -s warnings ]
 }
 
+# Prints the value at which each band of a voronoi script turns from state 0 to 1, top band first.
+borders() {
+	awk -F '[][ :]' '/^set xrange/ { low = $4; high = $5 }
+		/^0 .* 1$/ { band[++n] = low + (high - low) * index($0, "1") / length }
+		END { for (; n; n--) print band[n] }'
+}
+
 awkward_names() {
 	cat <<-'END'
 		# names
@@ -17,7 +24,7 @@ awkward_names() {
 		"a_b^{c}"
 		"it's"
 		"back\N"
-		"<b>&"
+		"50%<b>&"
 
 
 		# A
@@ -74,7 +81,7 @@ awkward_names() {
 	[ "$(grep -c 'class="node"' picture)" = 16 ]
 	awkward_names | thsom-extract -p dot | dot -Tsvg >picture
 	grep -F '>back\N<' picture
-	grep -F '>&lt;b&gt;&amp;<' picture
+	grep -F '>50%&lt;b&gt;&amp;<' picture
 }
 
 @test "gnuplot renders both figures for any columns without a warning" {
@@ -97,7 +104,7 @@ awkward_names() {
 	for item in gnuplot voronoi; do
 		awkward_names | thsom-extract -p $item | render >picture
 		# shellcheck disable=SC2016
-		for name in '`touch ran`' @macro 'a_b^{c}' "it's" 'back\N'; do
+		for name in '`touch ran`' @macro 'a_b^{c}' "it's" 'back\N' '50%&lt;b>&amp;'; do
 			grep -qF ">$name<" picture
 		done
 		# shellcheck disable=SC2016
@@ -120,14 +127,14 @@ awkward_names() {
 @test "in voronoi the likely successor's region grows" {
 	# Levels 0 and 1 with deviation 0.3 meet at 0.5 + 0.09 ln 9 = 0.698 after state 0.
 	printf '# S\n0\n1\n\n\n# A\n.9 .1\n.1 .9\n\n\n# noise\n.3\n' | thsom-extract -p voronoi |
-		awk -F '[ ,]' '/polygon.*colour\(1\)/ { print $5 }' | near .003 '.698 / .302'
+		borders | near .003 '.698 / .302'
 }
 
 @test "under the paper's rule the regions follow equation 1" {
 	# After neuron 0, -x = -(1 - x) + 0.4 at x = 0.3.
 	printf '# W\n0\n1\n\n\n# M\n0 .4\n.4 0\n' >start
 	lines_of '0 / 1' | thsom-train -q --rule paper --raw -g 2 --from start --snapshots 0 |
-		thsom-extract -p voronoi | awk -F '[ ,]' '/polygon.*colour\(1\)/ { print $5 }' |
+		thsom-extract -p voronoi | borders |
 		near .003 '.3 / .7'
 }
 
@@ -136,4 +143,28 @@ awkward_names() {
 	grep '9 most visited of 64' notice
 	[ "$(wc -c <script)" -lt 200000 ]
 	[ "$(thsom-extract -p voronoi --source 3,40-41 "$CHAINS/cloud64.mc" | grep -c '^plot')" = 3 ]
+}
+
+@test "the summary and the graph show a spread that tells states apart, and times by the clock" {
+	printf '# S\nspeed load\n5 0\n5 0\n\n\n# A\n.99 .01\n.1 .9\n\n\n# noise\n1 1\n1 4\n' >chain
+	thsom-extract -p summary --dt 30s chain | tr -s ' ' >screen
+	grep -x 'state speed load sd(load) share dwell moves on to' screen
+	grep -x ' 0 5.00 0 1.00 90.9% 50 min 1 (0.01)' screen
+	thsom-extract -p dot --dt 30s chain | grep -F '"1" + "\n" + "sd(load) 4.00" + "\n" + "9.1%, dwell 5 min"'
+}
+
+@test "of many columns, the summary keeps those that differ" {
+	awk 'BEGIN { print "# S"; for (i = 0; i < 2; i++) for (j = 1; j <= 60; j++) printf "%d%s", j == 47 && i, j < 60 ? " " : "\n"
+		print "# A\n.5 .5\n.5 .5\n# noise\n.1" }' | thsom-extract -p summary | grep 'col47  share'
+}
+
+@test "the summary says where sequences end" {
+	lines_of 'home / cart / buy // home / cart // home // home' | thsom-train -q | thsom-extract -q -p summary |
+		grep -Fx 'The 4 sequences end in home (50.0%), buy (25.0%), cart (25.0%).'
+}
+
+@test "no picture draws a move that was never seen" {
+	lines_of 'a / b / a / b / c' | thsom-train -q >model
+	[ "$(thsom-extract -q -p dot model | awk '/->/ { printf "%s%s ", $1, $3 }')" = '01 10 12 ' ]
+	[ "$(thsom-extract -q -p gnuplot model | grep -c 'set arrow.*filled')" = 3 ]
 }

@@ -1,13 +1,9 @@
-#include "analysis/align.h"
-
-#include <math.h>
-#include <string.h>
-
-#include "base/base.h"
+/* Pairs the states of two models: by place, and those at one place by their moves. */
+#include "analysis/private.h"
 
 enum { LOOK_AHEAD = 6 }; /* steps over which states at one place are compared */
 
-/* In ranges of a column: beyond this a wild state is drawn in, or it drowns the rest. */
+/* In ranges of a column: beyond this an outlying state is drawn in, or it would swamp the rest. */
 #define FAR 1e3
 
 /* Throughout, i is a state of the reference and k one of the model. */
@@ -28,7 +24,7 @@ square(double x)
 
 /* Squared distances, each column measured by its range and noise in the reference. */
 static void
-measure(struct pairing *p)
+cost_of_places(struct pairing *p)
 {
 	const size_t n = p->n, d = p->model->d;
 	const double *W = p->reference->emission.W;
@@ -107,7 +103,7 @@ compare(struct pairing *p, const double *theirs, const double *ours, size_t stri
 
 /* What needs no pairing to compare: the noise, the stay, and the places that follow. */
 static void
-compare_habits(struct pairing *p)
+compare_futures(struct pairing *p)
 {
 	const struct model *const side[] = {p->reference, p->model};
 	const size_t n = p->n, d = p->model->d;
@@ -144,7 +140,7 @@ compare_habits(struct pairing *p)
 	free(column);
 }
 
-/* A settled pair is a landmark: the others should agree on their moves to it and from it. */
+/* Once a pair is fixed, the others should agree on their moves to it and from it. */
 static void
 compare_moves(struct pairing *p, size_t i)
 {
@@ -154,9 +150,9 @@ compare_moves(struct pairing *p, size_t i)
 	compare(p, p->reference->chain.A + i * n, p->model->chain.A + k * n, 1, 1);
 }
 
-/* Settles the open state whose best partner leads its second by most.  False if none is open. */
+/* Fixes the open state whose best partner leads its second by most.  False if none is open. */
 static bool
-settle_surest(struct pairing *p)
+fix_surest(struct pairing *p)
 {
 	size_t surest = p->n, holder = 0;
 	double lead = -1;
@@ -195,31 +191,30 @@ by_vectors(const struct model *model, const struct model *reference)
 	struct pairing p = {model,        reference,         n, NEW(n, size_t), NEW(n, size_t),
 	                    NEW(n, bool), NEW(n * n, double)};
 
-	measure(&p);
+	cost_of_places(&p);
 	assign(p.cost, n, p.from);
 	if (find_places(&p)) {
-		compare_habits(&p);
+		compare_futures(&p);
 		for (size_t i = 0; i < n; i++)
 			if (!p.open[i])
 				compare_moves(&p, i);
-		while (settle_surest(&p))
+		while (fix_surest(&p))
 			continue;
 	}
 	FREE(p.place, p.open, p.cost);
 	return p.from;
 }
 
-static size_t *
-by_names(const struct model *model, const struct model *reference, const char *path)
+/* False if the model lacks one of the names, which is then *absent. */
+static bool
+by_names(const struct model *model, const struct model *reference, size_t *from,
+         const char **absent)
 {
-	size_t *from = NEW(model->n, size_t);
-
 	for (size_t i = 0; i < model->n; i++)
-		while (strcmp(model->states.name[from[i]], reference->states.name[i]))
+		while (strcmp(model->states.name[from[i]], *absent = reference->states.name[i]))
 			if (++from[i] == model->n)
-				fail("%s: cannot align: the model has no symbol \"%s\"", path,
-				     reference->states.name[i]);
-	return from;
+				return false;
+	return true;
 }
 
 size_t *
@@ -228,25 +223,18 @@ align(const struct model *model, const struct model *reference, const char *path
 	if (reference->n != model->n)
 		fail("%s: cannot align: it has %zu state%s and the model has %zu", path,
 		     reference->n, plural((double)reference->n), model->n);
-	if (model->emission.symbolic && reference->emission.symbolic)
-		return by_names(model, reference, path);
+	if (model->states.name && reference->states.name) {
+		size_t *from = NEW(model->n, size_t);
+		const char *absent = NULL;
+
+		if (by_names(model, reference, from, &absent))
+			return from;
+		if (model->emission.symbolic || reference->emission.symbolic)
+			fail("%s: cannot align: the model has no symbol \"%s\"", path, absent);
+		free(from);
+	}
 	if (reference->d != model->d)
 		fail("%s: cannot align: its vectors have %zu column%s and the model's have %zu",
 		     path, reference->d, plural((double)reference->d), model->d);
 	return by_vectors(model, reference);
-}
-
-struct model *
-renumber(const struct model *old, const size_t *from)
-{
-	struct model *m = model_select(old, from, old->n);
-	bool numbered =
-	    m->emission.symbolic && m->d == 1; /* a symbol's vector is its number, and stays so */
-
-	for (size_t i = 0; numbered && i < m->n; i++)
-		numbered = old->emission.W[i] == (double)i;
-	for (size_t i = 0; numbered && i < m->n; i++)
-		m->emission.W[i] = (double)i;
-	m->map.mapped = false;
-	return m;
 }

@@ -1,12 +1,8 @@
-#include "analysis/classes.h"
-
-#include <stdint.h>
-
-#include "base/base.h"
+/* Communicating classes and their periods, by Tarjan's depth-first search. */
+#include "analysis/private.h"
 
 #define PENDING SIZE_MAX
 
-/* Tarjan's depth-first search. */
 struct search {
 	const double *A;
 	size_t n, held;

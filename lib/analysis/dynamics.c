@@ -1,28 +1,7 @@
-#include "analysis/dynamics.h"
-
-#include <math.h>
-#include <string.h>
-
-#include "analysis/classes.h"
-#include "analysis/walk.h"
-#include "base/base.h"
+/* Stationary shares, entropy, absorption and first passage. */
+#include "analysis/private.h"
 
 #define NO_EXIT SIZE_MAX
-
-struct matrix
-class_list(const struct model *m)
-{
-	const struct matrix matrix = matrix_new(m->n, 3);
-	struct classes classes = classes_find(m->chain.A, m->n);
-
-	for (size_t i = 0; i < m->n; i++) {
-		matrix.cell[3 * i] = (double)classes.of[i];
-		matrix.cell[3 * i + 1] = classes.each[classes.of[i]].closed;
-		matrix.cell[3 * i + 2] = (double)classes.each[classes.of[i]].period;
-	}
-	classes_free(&classes);
-	return matrix;
-}
 
 struct matrix
 stationary(const struct model *m)
@@ -34,13 +13,14 @@ stationary(const struct model *m)
 	for (const struct chain_class *c = classes.each; c < classes.each + classes.count; c++) {
 		if (!c->closed)
 			continue;
-		const struct walk walk = walk_new(m->chain.A, m->n, c->states, c->size, NULL, 1);
-		long double *share = walk_shares(walk);
+		const struct censored chain =
+		    censored_new(m->chain.A, m->n, c->states, c->size, NULL, 1);
+		long double *share = censored_shares(chain);
 		for (size_t i = 0; i < c->size; i++)
 			row[c->states[i]] = (double)share[i];
 		row += m->n;
 		free(share);
-		free(walk.cell);
+		free(chain.cell);
 	}
 	classes_free(&classes);
 	return matrix;
@@ -73,28 +53,41 @@ entropy(const struct model *m)
 	return matrix;
 }
 
-/* n x exits: the chance that each exit is reached first.  Reaching none counts as exit 0. */
+/*
+ * A row for each state: the probability that each exit is reached first, and then the mean time to
+ * any.  Reaching none counts as exit 0, after infinity.
+ */
 static struct matrix
 first_exit(const struct model *m, const size_t *exit_of, size_t exits)
 {
-	const struct matrix matrix = matrix_new(m->n, exits);
+	const size_t width = exits + 1;
+	const struct matrix matrix = matrix_new(m->n, width);
 	size_t *states = NEW(m->n, size_t), count = 0;
 
 	for (size_t i = 0; i < m->n; i++)
 		if (exit_of[i] == NO_EXIT)
 			states[count++] = i;
 		else
-			matrix.cell[i * exits + exit_of[i]] = 1;
-	const struct walk walk = walk_new(m->chain.A, m->n, states, count, exit_of, exits);
-	double *chance = NEW(count * exits, double);
-	walk_reduce(walk, 0, count);
+			matrix.cell[i * width + exit_of[i]] = 1;
+	const struct censored chain = censored_new(m->chain.A, m->n, states, count, exit_of, exits);
+	double *values = NEW(count * width, double);
+	censored_eliminate(chain, 0, count);
 	for (size_t i = 0; i < count; i++)
-		memcpy(chance + i * exits, walk_row(walk, i) + count, exits * sizeof *chance);
-	walk_back(walk, count, chance, exits);
+		memcpy(values + i * width, censored_row(chain, i) + count, width * sizeof *values);
+	censored_substitute(chain, count, values, width);
 	for (size_t i = 0; i < count; i++)
-		memcpy(matrix.cell + states[i] * exits, chance + i * exits, exits * sizeof *chance);
-	FREE(states, chance, walk.cell);
+		memcpy(matrix.cell + states[i] * width, values + i * width, width * sizeof *values);
+	FREE(states, values, chain.cell);
 	return matrix;
+}
+
+/* Keeps `count` of the columns, in place. */
+static struct matrix
+columns_of(struct matrix matrix, size_t first, size_t count)
+{
+	for (size_t i = 0; i < matrix.rows * count; i++)
+		matrix.cell[i] = matrix.cell[i / count * matrix.columns + first + i % count];
+	return (struct matrix){matrix.cell, matrix.rows, count};
 }
 
 struct matrix
@@ -111,22 +104,26 @@ absorption(const struct model *m)
 	const struct matrix matrix = first_exit(m, exit_of, exits);
 	free(exit_of);
 	classes_free(&classes);
+	return columns_of(matrix, 0, exits);
+}
+
+/* first_exit(), with the sources, if any, as exit 0 and the targets as exit 1. */
+static struct matrix
+first_of(const struct model *m, const bool *source, const bool *target)
+{
+	size_t *exit_of = NEW(m->n, size_t);
+
+	for (size_t i = 0; i < m->n; i++)
+		exit_of[i] = target[i] ? 1 : source && source[i] ? 0 : NO_EXIT;
+	const struct matrix matrix = first_exit(m, exit_of, 2);
+	free(exit_of);
 	return matrix;
 }
 
 struct matrix
 committor(const struct model *m, const bool *source, const bool *target)
 {
-	size_t *exit_of = NEW(m->n, size_t);
-
-	for (size_t i = 0; i < m->n; i++)
-		exit_of[i] = target[i] ? 1 : source[i] ? 0 : NO_EXIT;
-	struct matrix matrix = first_exit(m, exit_of, 2);
-	for (size_t i = 0; i < m->n; i++)
-		matrix.cell[i] = matrix.cell[2 * i + 1];
-	matrix.columns = 1;
-	free(exit_of);
-	return matrix;
+	return columns_of(first_of(m, source, target), 1, 1);
 }
 
 struct matrix
@@ -140,19 +137,19 @@ dwell(const struct model *m)
 }
 
 /*
- * Fills in the times to `kept` of the states, from `first` on.  Taking out the others leaves the
+ * Fills in the times to `kept` of the states, from `first` on.  Eliminating the others leaves the
  * times among these as they were, and gives the rest by substitution.  Halving makes it n^3 in all.
  */
 static void
-times_to(struct walk whole, size_t first, size_t kept, double *times)
+times_to(struct censored whole, size_t first, size_t kept, double *times)
 {
 	const size_t n = whole.n, gone = n - kept, shift = (first + kept) % n;
-	const struct walk walk = walk_slice(whole, shift, n);
+	const struct censored chain = censored_slice(whole, shift, n);
 	double *part = NEW(n * kept, double);
 
-	walk_reduce(walk, 0, gone);
+	censored_eliminate(chain, 0, gone);
 	if (kept > 1) {
-		const struct walk rest = walk_slice(walk, gone, kept);
+		const struct censored rest = censored_slice(chain, gone, kept);
 
 		times_to(rest, 0, kept / 2, part + gone * kept);
 		times_to(rest, kept / 2, kept - kept / 2, part + gone * kept);
@@ -160,37 +157,65 @@ times_to(struct walk whole, size_t first, size_t kept, double *times)
 	}
 	for (size_t i = 0; i < gone; i++)
 		for (size_t k = 0; k < kept; k++)
-			part[i * kept + k] = walk_row(walk, i)[walk.width - 1];
-	walk_back(walk, gone, part, kept);
+			part[i * kept + k] = censored_row(chain, i)[chain.width - 1];
+	censored_substitute(chain, gone, part, kept);
 	for (size_t i = 0; i < n; i++)
 		memcpy(times + (shift + i) % n * n + first, part + i * kept, kept * sizeof *part);
-	FREE(part, walk.cell);
+	FREE(part, chain.cell);
 }
 
 struct matrix
 passage(const struct model *m)
 {
 	const struct matrix matrix = matrix_new(m->n, m->n);
-	const struct walk walk = walk_new(m->chain.A, m->n, NULL, m->n, NULL, 1);
+	const struct censored chain = censored_new(m->chain.A, m->n, NULL, m->n, NULL, 1);
 
-	times_to(walk, 0, m->n / 2, matrix.cell);
-	times_to(walk, m->n / 2, m->n - m->n / 2, matrix.cell);
-	free(walk.cell);
+	times_to(chain, 0, m->n / 2, matrix.cell);
+	times_to(chain, m->n / 2, m->n - m->n / 2, matrix.cell);
+	free(chain.cell);
 	return matrix;
+}
+
+/* A new array of each state's share of the long run from I. */
+static double *
+long_run(const struct model *m)
+{
+	const struct matrix within = stationary(m), ends = absorption(m);
+	double *share = NEW(m->n, double), *weight = NEW(ends.columns, double);
+
+	add_rows(weight, ends.columns, ends.cell, ends.columns, m->chain.I, m->n);
+	add_rows(share, m->n, within.cell, m->n, weight, within.rows);
+	FREE(weight, within.cell, ends.cell);
+	return share;
+}
+
+/* The sources count by their long-run shares or, if they have none, by their visits. */
+struct matrix
+passage_between(const struct model *m, const bool *source, const bool *target)
+{
+	const struct matrix times = columns_of(first_of(m, NULL, target), 2, 1);
+
+	if (!source)
+		return times;
+	const struct matrix mean = matrix_new(1, 1);
+	double *weight = long_run(m);
+	for (size_t i = 0; i < m->n; i++)
+		weight[i] *= source[i];
+	const bool transient = total(weight, m->n) == 0;
+	for (size_t i = 0; transient && i < m->n; i++)
+		weight[i] = source[i] ? fmax(m->chain.visits[i], 1) : 0;
+	normalise(weight, m->n);
+	add_rows(mean.cell, 1, times.cell, 1, weight, m->n);
+	FREE(weight, times.cell);
+	return mean;
 }
 
 double *
 occupancy(const struct model *m)
 {
+	if (m->rule == RULE_NONE || total(m->chain.visits, m->n) == 0)
+		return long_run(m);
 	double *share = COPY(m->chain.visits, m->n);
-
-	if (m->rule != RULE_NONE && normalise(share, m->n) > 0)
-		return share;
-	const struct matrix within = stationary(m), ends = absorption(m);
-	double *weight = NEW(ends.columns, double);
-	memset(share, 0, m->n * sizeof *share);
-	add_rows(weight, ends.columns, ends.cell, ends.columns, m->chain.I, m->n);
-	add_rows(share, m->n, within.cell, m->n, weight, within.rows);
-	FREE(weight, within.cell, ends.cell);
+	normalise(share, m->n);
 	return share;
 }

@@ -1,167 +1,281 @@
-/* Householder's reduction to Hessenberg form, then Francis's double-shift QR iteration. */
-#include "analysis/eigen.h"
-
+/*
+ * Eigenvalues: Householder's reduction to Hessenberg form, then Francis's QR iteration with a chain
+ * of small bulges (Braman, Byers and Mathias).  Both are arranged to do much work on each entry
+ * while it is in the cache.
+ */
 #include <float.h>
-#include <math.h>
-#include <string.h>
 
-#include "base/base.h"
+#include "analysis/private.h"
 
-enum { STUCK = 10, HOPELESS = 3000 }; /* sweeps without an eigenvalue */
+enum {
+	BANDS = 8,                         /* of rows, into which a step of the reduction is cut */
+	BULGES = 16,                       /* at most, in a sweep; each carries two shifts */
+	ADVANCE = 48,                      /* rows that they move together */
+	WINDOW = 3 * BULGES + ADVANCE + 4, /* rows that such a move can touch */
+	STUCK = 10, /* sweeps without an eigenvalue before the shifts change */
+	HOPELESS = 3000,
+};
 
 #define NEGLIGIBLE 1e-100 /* beside 1; its square is still a normal number */
 
-/* Turns x into the v for which I - v v' reflects x onto its first axis.  False if it is there. */
-static bool
-reflector(double *x, size_t count)
+/* A square block of a matrix, which has zeros to spare on the right and below. */
+struct square {
+	double *cell;
+	size_t n, stride;
+};
+
+static struct square
+square_copy(const double *cell, size_t n, size_t stride)
+{
+	/* An odd number of cache lines, so that the entries of a column do not evict one another.
+	 */
+	const size_t padded = ((n + 15) / 8 | 1) * 8;
+	const struct square H = {(double *)vectors((n + 1) * padded / LANES), n, padded};
+
+	for (size_t i = 0; i < n; i++)
+		memcpy(H.cell + i * padded, cell + i * stride, n * sizeof *cell);
+	return H;
+}
+
+static inline double *
+at(struct square H, size_t i, size_t j)
+{
+	return H.cell + i * H.stride + j;
+}
+
+/* Turns x into the v for which I - v v' reflects x onto its first axis; 0 if it is there. */
+static inline void
+householder(double *x, size_t count)
 {
 	const double tail = dot(x + 1, x + 1, count - 1);
-
-	if (tail < NEGLIGIBLE * NEGLIGIBLE)
-		return false;
 	const double length = copysign(sqrt(x[0] * x[0] + tail), x[0]);
+
 	x[0] += length;
-	const double scale = 1 / sqrt(length * x[0]);
+	const double scale = tail < NEGLIGIBLE * NEGLIGIBLE ? 0 : 1 / sqrt(length * x[0]);
 	for (size_t i = 0; i < count; i++)
 		x[i] *= scale;
-	return true;
 }
 
-/* Like dot(), in four sums that do not wait for one another. */
-static double
-long_dot(const double *a, const double *b, size_t count)
-{
-	pair even = {0}, odd = {0};
-	size_t j = 0;
-
-	for (; j + 4 <= count; j += 4) {
-		even += *(const pair *)(a + j) * *(const pair *)(b + j);
-		odd += *(const pair *)(a + j + 2) * *(const pair *)(b + j + 2);
-	}
-	return (even[0] + even[1]) + (odd[0] + odd[1]) + dot(a + j, b + j, count - j);
-}
+struct reduction {
+	struct square H;
+	size_t column;
+	struct hessenberg_step last, next; /* next.y has a row for each band */
+};
 
 static void
-hessenberg(double *H, size_t n)
+reduce_band(void *context, size_t band)
 {
-	double *v = NEW(n, double), *sum = NEW(n, double);
+	const struct reduction *r = context;
+	const struct eigen_kernels *kernels = eigen_kernels();
+	const size_t n = r->H.n, from = (MAX(r->column, 1) - 1) / LANES * LANES;
+	struct hessenberg_step next = r->next;
 
-	for (size_t k = 1; k + 1 < n; k++) {
-		const size_t count = n - k;
-
-		for (size_t i = 0; i < count; i++)
-			v[i] = H[(k + i) * n + k - 1];
-		const bool needed = reflector(v, count);
-		memset(sum, 0, n * sizeof *sum);
-		if (needed)
-			add_rows(sum, count + 1, H + k * n + k - 1, n, v, count);
-		for (size_t i = 0; needed && i < n; i++) {
-			double *row = H + i * n + k;
-
-			if (i >= k)
-				add_rows(row - 1, count + 1, sum, 0, &(double){-v[i - k]}, 1);
-			add_rows(row, count, v, 0, &(double){-long_dot(row, v, count)}, 1);
-		}
-		for (size_t i = k + 1; i < n; i++)
-			H[i * n + k - 1] = 0;
-	}
-	FREE(v, sum);
+	next.y = memset(next.y + band * r->H.stride, 0, r->H.stride * sizeof *next.y);
+	for (size_t i = band * n / BANDS; i < (band + 1) * n / BANDS; i++)
+		kernels->reduce_row(at(r->H, i, 0), i, from, n, r->last, next);
 }
 
 /*
- * Reflects `count` vectors that lie `step` apart, the numbers of each `gap` apart.  They have three
- * numbers, or two if v[2] is 0.  Two vectors go at once; an odd one out goes as both.
+ * H <- (I - v v') H (I - v v') = H - v y' - z v' for each column, where y = H'v - (v'H v) v and
+ * z = H v.  One pass over H applies a step and gathers the products for the next.
  */
+static void
+hessenberg(struct square H)
+{
+	const size_t n = H.n, width = H.stride;
+	double *space = (double *)vectors((5 + BANDS) * width / LANES);
+	struct reduction r = {H,
+	                      0,
+	                      {space, space + width, space + 2 * width},
+	                      {space + 3 * width, space + 5 * width, space + 4 * width}};
+
+	for (size_t k = 0; k + 1 < n; r.column = ++k) {
+		r.next.v[k] = 0;
+		for (size_t i = k + 1; i < n; i++)
+			r.next.v[i] =
+			    *at(H, i, k) - (r.last.v[i] * r.last.y[k] + r.last.z[i] * r.last.v[k]);
+		householder(r.next.v + k + 1, n - k - 1);
+		parallel(BANDS, reduce_band, &r);
+		const double both = dot(r.next.v, r.next.z, n);
+		for (size_t j = 0; j < n; j++) {
+			r.last.v[j] = r.next.v[j];
+			r.last.z[j] = r.next.z[j];
+			r.last.y[j] = -both * r.next.v[j];
+			for (size_t band = 0; band < BANDS; band++)
+				r.last.y[j] += r.next.y[band * width + j];
+		}
+	}
+	for (size_t i = 2; i < n; i++)
+		memset(at(H, i, 0), 0, (i - 1) * sizeof *H.cell);
+	free(space);
+}
+
+/* One move of the bulges, inside the window of rows and columns `first` to `last`-1. */
+struct chase {
+	struct square H;
+	size_t first, last, count;
+	struct reflector reflectors[BULGES * ADVANCE]; /* placed from `first` */
+};
+
+/* Reflects `count` vectors that lie `step` apart, the three numbers of each `gap` apart. */
 static inline void
 reflect(double *x, size_t gap, size_t step, size_t count, const double v[3])
 {
 	const double p = v[0], q = v[1], r = v[2];
-	const size_t third = r != 0 ? 2 * gap : 0;
 
-	for (size_t i = 0; i < count; i += 2) {
-		double *a = x + i * step, *b = i + 1 < count ? a + step : a;
-		pair first = {a[0], b[0]}, second = {a[gap], b[gap]}, last = {a[third], b[third]};
-		const pair along = p * first + q * second + r * last;
+	for (; count--; x += step) {
+		const double along = p * x[0] + q * x[gap] + r * x[2 * gap];
 
-		first -= p * along;
-		second -= q * along;
-		last -= r * along;
-		a[third] = last[0], b[third] = last[1];
-		a[gap] = second[0], b[gap] = second[1];
-		a[0] = first[0], b[0] = first[1];
+		x[0] -= p * along;
+		x[gap] -= q * along;
+		x[2 * gap] -= r * along;
 	}
 }
 
-/* The eigenvalues of the 2 x 2 block at H. */
+/* Moves a bulge to row k, within the window.  At row 0 its two shifts make it. */
 static void
-solve_block(const double *H, size_t n, struct eigenvalue found[2])
+move_bulge(struct chase *c, size_t k, const struct eigenvalue shift[2])
 {
-	const double mean = (H[0] + H[n + 1]) / 2, half = (H[0] - H[n + 1]) / 2;
-	const double square = half * half + H[1] * H[n], root = sqrt(fabs(square));
+	const struct square H = c->H;
+	const size_t left = k ? k - 1 : 0;
+	double *v = c->reflectors[c->count].v;
 
-	found[0] =
-	    square < 0 ? (struct eigenvalue){mean, root} : (struct eigenvalue){mean + root, 0};
-	found[1] =
-	    square < 0 ? (struct eigenvalue){mean, -root} : (struct eigenvalue){mean - root, 0};
+	c->reflectors[c->count++].at = k - c->first;
+	for (size_t i = 0; i < 3; i++)
+		v[i] = k + i < H.n ? *at(H, k + i, left) : 0;
+	if (!k) { /* the first column of (H - s0)(H - s1) */
+		const double a = v[0] - shift[0].re, b = v[0] - shift[1].re, below = v[1];
+
+		v[0] = a * b - shift[0].im * shift[1].im + *at(H, 0, 1) * below;
+		v[1] = below * (a + (*at(H, 1, 1) - shift[1].re));
+		v[2] = below * *at(H, 2, 1);
+	}
+	householder(v, 3);
+	reflect(at(H, k, left), H.stride, 1, c->last - left, v);
+	reflect(at(H, c->first, k), 1, H.stride, MIN(k + 4, H.n) - c->first, v);
+	if (k)
+		*at(H, k + 1, left) = *at(H, k + 2, left) = 0;
 }
 
-/* Chases the bulge that two shifts make down the size x size block at H. */
+/* Applies the move to a strip of the rows above the window, or of the columns to its right. */
 static void
-sweep(double *H, size_t n, size_t size, const struct eigenvalue shift[2])
+update_strip(void *context, size_t task)
 {
-	const double a = H[0] - shift[0].re, b = H[0] - shift[1].re;
-	double v[3] = {a * b - shift[0].im * shift[1].im + H[1] * H[n],
-	               H[n] * (a + (H[n + 1] - shift[1].re)), H[n] * H[2 * n + 1]};
+	const struct chase *c = context;
+	const size_t tasks_above = (c->first + STRIP - 1) / STRIP, size = c->last - c->first;
+	const bool above = task < tasks_above;
+	const size_t start = above ? task * STRIP : c->last + (task - tasks_above) * STRIP;
+	const size_t count = MIN(STRIP, (above ? c->first : c->H.n) - start);
+	const size_t gap = above ? 1 : c->H.stride, step = above ? c->H.stride : 1;
+	double *x = above ? at(c->H, start, c->first) : at(c->H, c->first, start);
+	_Alignas(vec) double strip[(WINDOW + 1) * STRIP] = {0};
 
-	for (size_t k = 0; k + 1 < size; k++) {
-		const size_t left = k ? k - 1 : 0;
+	for (size_t i = 0; i < size; i++)
+		for (size_t j = 0; j < count; j++)
+			strip[i * STRIP + j] = x[i * gap + j * step];
+	eigen_kernels()->reflect_strip(strip, c->reflectors, c->count);
+	for (size_t i = 0; i < size; i++)
+		for (size_t j = 0; j < count; j++)
+			x[i * gap + j * step] = strip[i * STRIP + j];
+}
 
-		for (size_t i = 0; k && i < 3; i++)
-			v[i] = k + i < size ? H[(k + i) * n + left] : 0;
-		if (reflector(v, 3)) {
-			reflect(H + k * n + left, n, 1, size - left, v);
-			reflect(H + k, 1, n, MIN(k + 4, size), v);
-		}
-		for (size_t i = k + 1; k && i < MIN(k + 3, size); i++)
-			H[i * n + left] = 0;
+/* A QR sweep: chases the bulges, three rows apart, down the diagonal and off its end. */
+static void
+sweep(struct square H, const struct eigenvalue *shifts, size_t bulges)
+{
+	const size_t trail = 3 * (bulges - 1);
+	struct chase c;
+
+	c.H = H;
+	for (size_t lead = 0; lead + 1 < H.n + trail; lead += ADVANCE) {
+		c.first = lead - MIN(lead, trail);
+		c.last = MIN(lead + ADVANCE + 2, H.n);
+		c.count = 0;
+		for (size_t b = 0; b < bulges; b++)
+			for (size_t t = MAX(lead, 3 * b); t < MIN(lead + ADVANCE, H.n - 1 + 3 * b);
+			     t++)
+				move_bulge(&c, t - 3 * b, shifts + 2 * b);
+		parallel((c.first + STRIP - 1) / STRIP + (H.n - c.last + STRIP - 1) / STRIP,
+		         update_strip, &c);
 	}
 }
 
-struct eigenvalue *
-eigenvalues(double *H, size_t n)
+/* The eigenvalues of the 2 x 2 block at the end of H. */
+static void
+solve_corner(struct square H, struct eigenvalue found[2])
 {
-	struct eigenvalue *found = NEW(n, struct eigenvalue);
+	const double *top = at(H, H.n - 2, H.n - 2), *bottom = top + H.stride;
+	const double mean = (top[0] + bottom[1]) / 2, half = (top[0] - bottom[1]) / 2;
+	const double discriminant = half * half + top[1] * bottom[0],
+	             root = sqrt(fabs(discriminant));
+	const double re = discriminant < 0 ? 0 : root, im = discriminant < 0 ? root : 0;
+
+	found[0] = (struct eigenvalue){mean + re, im};
+	found[1] = (struct eigenvalue){mean - re, -im};
+}
+
+static void iterate(struct square H, struct eigenvalue *found);
+
+/* The eigenvalues of H's last rows and columns, in pairs that are real or conjugate. */
+static void
+choose_shifts(struct square H, struct eigenvalue *shifts, size_t count)
+{
+	struct eigenvalue found[2 * BULGES];
+	const struct square corner = square_copy(at(H, H.n - count, H.n - count), count, H.stride);
+
+	iterate(corner, found);
+	for (size_t i = count, front = 0, back = count; i--;)
+		shifts[found[i].im != 0 ? front++ : --back] = found[i];
+	free(corner.cell);
+}
+
+/* Sweeps the last block of a Hessenberg matrix until it splits, and so on up. */
+static void
+iterate(struct square H, struct eigenvalue *found)
+{
 	struct random random = {1};
 
-	hessenberg(H, n);
-	for (size_t end = n, tries = 0; end;) {
+	for (size_t end = H.n, tries = 0; end;) {
 		/* Equal eigenvalues leave a little more than rounding that no shift can remove. */
 		const double small = DBL_EPSILON * (1 + pow((double)tries / STUCK, 2));
 		size_t start = end - 1;
 
-		while (start && fabs(H[start * n + start - 1]) > small)
+		while (start && fabs(*at(H, start, start - 1)) > small)
 			start--;
 		if (start)
-			H[start * n + start - 1] = 0;
-		if (end - start == 1)
-			found[start].re = H[start * (n + 1)];
-		else
-			solve_block(H + (end - 2) * (n + 1), n, found + end - 2);
-		if (end - start <= 2) {
+			*at(H, start, start - 1) = 0;
+		const struct square block = {at(H, start, start), end - start, H.stride};
+		if (block.n == 1)
+			found[start] = (struct eigenvalue){*block.cell, 0};
+		if (block.n == 2)
+			solve_corner(block, found + start);
+		if (block.n <= 2) {
 			end = start;
 			tries = 0;
 			continue;
 		}
-		struct eigenvalue shift[2] = {found[end - 2], found[end - 1]};
+		struct eigenvalue shifts[2 * BULGES];
+		const size_t bulges = MIN(block.n / 32 + 1, BULGES);
+		choose_shifts(block, shifts, 2 * bulges);
 		/* A cycle is a fixed point of the usual shifts; any others break the symmetry. */
 		if (++tries % STUCK == 0)
-			shift[0].re = shift[1].re +=
+			shifts[0].re = shifts[1].re +=
 			    (0.5 + random_uniform(&random)) *
-			    (fabs(H[(end - 1) * (n + 1) - 1]) + fabs(H[(end - 2) * (n + 1) - 1]));
+			    (fabs(*at(H, end - 1, end - 2)) + fabs(*at(H, end - 2, end - 3)));
 		if (tries == HOPELESS)
 			fail("the eigenvalues do not converge");
-		sweep(H + start * (n + 1), n, end - start, shift);
-		found[end - 1].im = found[end - 2].im = 0;
+		sweep(block, shifts, bulges);
 	}
+}
+
+struct eigenvalue *
+eigenvalues(const double *matrix, size_t n)
+{
+	struct eigenvalue *found = NEW(n, struct eigenvalue);
+	const struct square H = square_copy(matrix, n, n);
+
+	hessenberg(H);
+	iterate(H, found);
+	free(H.cell);
 	return found;
 }

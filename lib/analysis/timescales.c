@@ -1,93 +1,76 @@
 /*
- * A mode's decay is -ln |eigenvalue|.  QR finds it only to about 1e-16, which is nothing like
- * enough for a nearly reducible chain.  So the modes too slow to resolve are found again, in the
- * chain with its fast states taken out, and so on down.
+ * Implied timescales.  A mode's decay is -ln |eigenvalue|.  QR finds it only to about 1e-16, which
+ * is nothing like enough for a nearly reducible chain.  So the modes too slow to resolve are found
+ * again, in the chain with its fast states eliminated, and so on down.
  */
-#include "analysis/timescales.h"
-
 #include <float.h>
-#include <math.h>
 
-#include "analysis/classes.h"
-#include "analysis/eigen.h"
-#include "analysis/walk.h"
-#include "base/base.h"
+#include "analysis/private.h"
 
 #define RESOLVED 1e-9 /* of the fastest rate: a slower mode has too few digits */
-#define FAST 1e-3     /* of the same: the states to take out before looking again */
+#define FAST 1e-3     /* of the same: the states to eliminate before looking again */
 
 enum { MAX_TURN = 100000000 }; /* steps; over these, an unresolved mode still decays little */
 
-/* The rate at which a walk leaves state i for the states from `first` on, or for good. */
+/* The rate at which a chain leaves state i for the states from `first` on, or for good. */
 static double
-rate(struct walk walk, size_t i, size_t first)
+rate(struct censored chain, size_t i, size_t first)
 {
-	const double *row = walk_row(walk, i);
+	const double *row = censored_row(chain, i);
 
-	return leaving(row + first, walk.width - 1 - first, i - first) / row[walk.width - 1];
+	return leaving(row + first, chain.width - 1 - first, i - first) / row[chain.width - 1];
 }
 
 static size_t
-fastest(struct walk walk, size_t first)
+fastest(struct censored chain, size_t first)
 {
-	double *rates = NEW(walk.n, double);
+	double *each = NEW(chain.n, double);
 
-	for (size_t i = first; i < walk.n; i++)
-		rates[i] = rate(walk, i, first);
-	const size_t best = first + largest(rates + first, walk.n - first);
-	free(rates);
+	for (size_t i = first; i < chain.n; i++)
+		each[i] = rate(chain, i, first);
+	const size_t best = first + largest(each + first, chain.n - first);
+	free(each);
 	return best;
 }
 
-static void
-exchange(double *a, double *b, size_t count, size_t step)
-{
-	for (size_t i = 0; i < count * step; i += step) {
-		const double held = a[i];
-
-		a[i] = b[i];
-		b[i] = held;
-	}
-}
-
-/* Takes out the fastest states, down to a rate or a number left, and returns the rest anew. */
-static struct walk
-slow_part(struct walk walk, double least_rate, size_t fewest)
+/* Eliminates the fastest states, down to a rate or a number left, and returns the rest anew. */
+static struct censored
+slow_part(struct censored chain, double least_rate, size_t fewest)
 {
 	size_t gone = 0;
 
-	for (; walk.n - gone > fewest; gone++) {
-		const size_t i = fastest(walk, gone);
+	for (; chain.n - gone > fewest; gone++) {
+		const size_t i = fastest(chain, gone);
 
-		if (rate(walk, i, gone) < least_rate)
+		if (rate(chain, i, gone) < least_rate)
 			break;
-		exchange(walk_row(walk, gone), walk_row(walk, i), walk.width, 1);
-		exchange(walk.cell + gone, walk.cell + i, walk.n, walk.width);
-		walk_reduce(walk, gone, gone + 1);
+		exchange(censored_row(chain, gone), censored_row(chain, i), chain.width, 1);
+		exchange(chain.cell + gone, chain.cell + i, chain.n, chain.width);
+		censored_eliminate(chain, gone, gone + 1);
 	}
-	return walk_slice(walk, gone, walk.n - gone);
+	return censored_slice(chain, gone, chain.n - gone);
 }
 
 /*
- * The eigenvalues of the walk's rates, A - I at first, in units of `unit`.  Scaled by the roots of
+ * The eigenvalues of the chain's rates, A - I at first, in units of `unit`.  Scaled by the roots of
  * the shares of time, a reversible chain is symmetric and any other as well behaved as it can be.
  */
 static struct eigenvalue *
-modes(struct walk walk, double unit)
+modes(struct censored chain, double unit)
 {
-	const size_t n = walk.n;
-	long double *root = walk_shares(walk);
+	const size_t n = chain.n;
+	long double *root = censored_shares(chain);
 	double *Q = NEW(n * n, double);
 
 	for (size_t i = 0; i < n; i++)
-		root[i] = sqrtl(fmaxl(root[i] * walk_row(walk, i)[walk.width - 1], LDBL_MIN));
+		root[i] = sqrtl(fmaxl(root[i] * censored_row(chain, i)[chain.width - 1], LDBL_MIN));
 	for (size_t i = 0; i < n; i++) {
-		const double *row = walk_row(walk, i);
-		const long double scale = root[i] / row[walk.width - 1] / unit;
+		const double *row = censored_row(chain, i);
+		const long double scale = root[i] / row[chain.width - 1] / unit;
 
 		for (size_t k = 0; k < n; k++)
 			Q[i * n + k] = (double)(row[k] * scale / root[k]);
-		Q[i * n + i] = -rate(walk, i, 0) / unit;
+		Q[i * n + i] = -rate(chain, i, 0) / unit;
 	}
 	struct eigenvalue *found = eigenvalues(Q, n);
 	FREE(Q, root);
@@ -120,11 +103,11 @@ include_angle(size_t *turn, double angle, size_t n)
 
 /* The decays of one class, slowest first.  The first `lasting` are known to be 0. */
 static void
-class_decays(struct walk walk, size_t lasting, double *decay, size_t *turn)
+class_decays(struct censored chain, size_t lasting, double *decay, size_t *turn)
 {
-	const size_t n = walk.n;
-	const double unit = fmax(rate(walk, fastest(walk, 0), 0), DBL_MIN);
-	struct eigenvalue *mode = modes(walk, unit);
+	const size_t n = chain.n;
+	const double unit = fmax(rate(chain, fastest(chain, 0), 0), DBL_MIN);
+	struct eigenvalue *mode = modes(chain, unit);
 	size_t slow = 0, still = 0, own_turn = *turn;
 
 	for (size_t i = 0; i < n; i++) {
@@ -141,7 +124,7 @@ class_decays(struct walk walk, size_t lasting, double *decay, size_t *turn)
 	if (slow > lasting && still < slow) {
 		*turn = own_turn;
 	} else if (slow > lasting && slow < n) {
-		const struct walk rest = slow_part(walk, FAST * unit, slow);
+		const struct censored rest = slow_part(chain, FAST * unit, slow);
 		double *finer = NEW(n, double);
 
 		if (rest.n < n)
@@ -164,11 +147,11 @@ decays(const double *A, size_t n, size_t *turn)
 	double *decay = NEW(n, double);
 
 	for (const struct chain_class *c = classes.each; c < classes.each + classes.count; c++) {
-		const struct walk walk = walk_new(A, n, c->states, c->size, NULL, 1);
+		const struct censored chain = censored_new(A, n, c->states, c->size, NULL, 1);
 
-		class_decays(walk, c->closed ? c->period : 0, decay + (c->states - classes.states),
+		class_decays(chain, c->closed ? c->period : 0, decay + (c->states - classes.states),
 		             turn);
-		free(walk.cell);
+		free(chain.cell);
 	}
 	classes_free(&classes);
 	sort(decay, n);

@@ -1,190 +1,121 @@
 /* The one screen that a person reads first. */
-#include <ctype.h>
-#include <math.h>
-#include <stdio.h>
-#include <string.h>
-
-#include "analysis/classes.h"
-#include "analysis/dynamics.h"
-#include "base/base.h"
-#include "report/report.h"
+#include "report/private.h"
 
 enum {
-	SCREEN = 100, /* characters across */
-	LINES = 20,   /* states shown */
-	WORD = 18,    /* characters of a name */
-	NEXT = 3,     /* successors shown */
-	LISTED = 8,   /* states named in a warning */
-	CELL = 512,   /* bytes: room for a number, or for NEXT names with their chances */
-	FEW_MOVES = 30,
+	SCREEN = 100,   /* characters across */
+	LINES = 20,     /* states shown */
+	NEXT = 3,       /* successors shown, and names in a note */
+	LISTED = 8,     /* numbers in a note */
+	FEW_MOVES = 30, /* from a state, which leave its probabilities rough */
 };
 
 /* A column of the table: a heading, then a cell for each state shown. */
 struct column {
-	char cell[1 + LINES][CELL];
+	char cell[1 + LINES][PHRASE];
 	size_t width;
 };
 
-struct summary {
-	const struct report *report;
-	const struct model *model;
-	size_t shown, state[LINES];
-	double *share;
-	struct classes classes;
-};
-
-/* In characters, taking the text as UTF-8. */
-static size_t
-width_of(const char *text)
-{
-	size_t width = 0;
-
-	for (; *text; text++)
-		width += (*text & 0xc0) != 0x80;
-	return width;
-}
-
-/* Writes a name cut to fit, with nothing in it that would steer a terminal.  Returns the end. */
 static char *
-put_word(char *to, const char *word)
+put_state(char *to, const char *before, const struct model *m, size_t i)
 {
-	const size_t most = width_of(word) > WORD ? WORD - 1 : WORD;
-
-	for (size_t width = 0, bytes = 0; *word && bytes++ < 4 * WORD; word++) {
-		if ((*word & 0xc0) != 0x80 && width++ == most)
-			break;
-		*to++ = (char)(iscntrl((unsigned char)*word) ? '?' : *word);
-	}
-	return stpcpy(to, *word ? "~" : "");
-}
-
-static char *
-put_state(char *to, const struct model *m, size_t i)
-{
-	return put_word(to, model_state_name(m, i));
+	return put_word(stpcpy(to, before), model_state_name(m, i));
 }
 
 static void
 put_successors(char *to, const struct model *m, size_t i)
 {
-	const double *row = m->chain.A + i * m->n;
 	size_t next[NEXT];
-	const size_t count = successors(row, m->n, i, m->emission.symbolic ? NEXT - 1 : NEXT, next);
+	const size_t count = successors(m, m->chain.A, i, m->states.name ? NEXT - 1 : NEXT, next);
 
 	strcpy(to, "-");
 	for (size_t k = 0; k < count; k++) {
-		to = put_state(stpcpy(to, k ? ", " : ""), m, next[k]);
-		to += sprintf(to, row[next[k]] < 0.01 ? " (%.2g)" : " (%.2f)", row[next[k]]);
+		const double p = m->chain.A[i * m->n + next[k]];
+
+		to = put_state(to, k ? ", " : "", m, next[k]);
+		to += sprintf(to, p < 0.01 ? " (%.2g)" : " (%.2f)", p);
 	}
 }
 
 /* Sets a column's width, and returns the room that it takes. */
 static size_t
-measure(struct column *column, size_t shown)
+fit(struct column *column, size_t shown)
 {
 	for (size_t line = 0; line <= shown; line++)
 		column->width = MAX(column->width, width_of(column->cell[line]));
 	return column->width + 2;
 }
 
-/* Column j of the vectors, with the decimals that show the narrowest state's place. */
 static void
-fill_vectors(const struct summary *s, size_t j, struct column *column)
+print_cell(const struct column *c, size_t line)
 {
-	const struct model *m = s->model;
-	struct digits digits = s->report->digits;
-	double fine = m->scaling.scale[j] / 10, far = 0;
-
-	for (size_t line = 0; line < s->shown; line++) {
-		const size_t at = s->state[line] * m->d + j;
-
-		fine = m->emission.noise[at] > 0 ? fmin(fine, m->emission.noise[at]) : fine;
-		far = fmax(far, fabs(m->emission.W[at]));
-	}
-	digits.significant = (int)fmin(fmax(ceil(log10(far / fine)) + 1, 3), 17);
-	if (digits.decimals < 0 && far > 1e-3 && far < 1e12 && fine > 1e-8)
-		digits.decimals = (int)fmax(1 - floor(log10(fine)), 0);
-	if (m->columns.name)
-		put_word(column->cell[0], m->columns.name[j]);
-	else
-		sprintf(column->cell[0], "col%zu", column_number(m, j));
-	for (size_t line = 0; line < s->shown; line++) {
-		const double x = m->emission.W[s->state[line] * m->d + j];
-		const bool zero = digits.decimals >= 0 && fabs(x) < pow(10, -digits.decimals) / 2;
-
-		*number_print(column->cell[1 + line], zero ? 0 : x, digits) = 0; /* not -0.00 */
-	}
+	printf("%*s%s  ", (int)(c->width - width_of(c->cell[line])), "", c->cell[line]);
 }
 
+/* The features that fit are those with most contrast, and they stand in the order of the data. */
 static void
-print_states(const struct summary *s)
+print_states(const struct description *s)
 {
-	const struct model *m = s->model;
-	const size_t d = m->emission.symbolic && m->d == 1 ? 0 : m->d;
-	struct column *columns = NEW(SCREEN / 2, struct column), *vectors = columns + 4;
-	struct column *name = columns, *share = name + 1, *stay = name + 2, *next = name + 3;
-	const struct matrix dwells = dwell(m);
-	size_t used = 0, fit = 0;
+	const struct model *m = s->report->model;
+	struct column *name = NEW(SCREEN / 2, struct column), *share = name + 1, *stay = name + 2,
+	              *next = name + 3, *features = name + 4;
+	size_t state[LINES], count = 0;
+	const size_t shown = most_visited(s->share, m->n, LINES, state);
+	double place[SCREEN / 2];
 
 	strcpy(name->cell[0], "state");
 	strcpy(share->cell[0], "share");
 	strcpy(stay->cell[0], "dwell");
 	strcpy(next->cell[0], "moves on to");
-	for (size_t line = 1; line <= s->shown; line++) {
-		const size_t i = s->state[line - 1];
-		const double rows = dwells.cell[i] * s->report->lag, percent = 100 * s->share[i];
+	for (size_t line = 1; line <= shown; line++) {
+		const size_t i = state[line - 1];
 
-		put_state(name->cell[line], m, i);
-		sprintf(share->cell[line], percent > 0 && percent < 0.1 ? "%.1g%%" : "%.1f%%",
-		        percent);
-		sprintf(stay->cell[line], rows < 100 ? "%.2f" : rows < 1e7 ? "%.0f" : "%.2g", rows);
+		put_state(name->cell[line], "", m, i);
+		put_share(share->cell[line], s->share[i]);
+		put_dwell(stay->cell[line], s, i);
 		put_successors(next->cell[line], m, i);
 	}
-	for (struct column *c = columns; c < vectors; c++)
-		used += measure(c, s->shown);
-	for (; fit < d; fit++) {
-		fill_vectors(s, fit, vectors + fit);
-		if ((used += measure(vectors + fit, s->shown)) > SCREEN && fit)
-			break;
-	}
-	for (size_t line = 0; line <= s->shown; line++) {
-		for (size_t k = 0; k < fit + 3; k++) {
-			const struct column *c = !k         ? name
-			                         : k <= fit ? vectors + k - 1
-			                                    : columns + k - fit;
+	size_t used = fit(name, shown) + fit(share, shown) + fit(stay, shown) + fit(next, shown);
+	for (; count < s->count; count++) {
+		const struct feature f = s->features[count];
 
-			printf("%*s%s  ", (int)(c->width - width_of(c->cell[line])), "",
-			       c->cell[line]);
-		}
+		put_feature_name(features[count].cell[0], s, f);
+		for (size_t line = 1; line <= shown; line++)
+			put_feature(features[count].cell[line], s, f, state[line - 1]);
+		if ((used += fit(features + count, shown)) > SCREEN && count)
+			break;
+		place[count] = (double)(f.kind * m->d + f.column);
+	}
+	size_t *order = ranking(place, count);
+	for (size_t line = 0; line <= shown; line++) {
+		print_cell(name, line);
+		for (size_t k = 0; k < count; k++)
+			print_cell(features + order[k], line);
+		print_cell(share, line);
+		print_cell(stay, line);
 		puts(next->cell[line]);
 	}
-	if (s->shown < m->n)
-		printf("(the %zu most visited of %zu states)\n", s->shown, m->n);
-	if (fit < d)
-		printf("(the first %zu of %zu columns; -p S has them all)\n", fit, d);
-	FREE(dwells.cell, columns);
-}
-
-/* The share of time spent in closed classes. */
-static double
-lasting_share(const struct summary *s)
-{
-	double share = 0;
-
-	for (size_t i = 0; i < s->model->n; i++)
-		share += s->classes.each[s->classes.of[i]].closed ? s->share[i] : 0;
-	return share;
+	if (shown < m->n)
+		printf("(the %zu most visited of %zu states)\n", shown, m->n);
+	if (count < s->count)
+		printf("(what differs most, of %zu column%s; -p S and -p noise have the rest)\n",
+		       m->d, plural((double)m->d));
+	FREE(name, order);
 }
 
 static void
-print_heading(const struct summary *s)
+print_heading(const struct description *s, const struct classes *classes)
 {
-	const struct model *m = s->model;
+	const struct report *r = s->report;
+	const struct model *m = r->model;
 	const double rows = rows_learnt(m);
 	const struct matrix bits = entropy(m);
+	double lasting = 0;
+	char text[PHRASE];
 
-	printf("%zu state%s", m->n, plural((double)m->n));
-	if (m->emission.symbolic && m->d == 1)
+	printf("%zu %s%s", m->n, r->options->neurons ? "neuron" : "state", plural((double)m->n));
+	if (r->whole && !r->options->neurons && r->whole->n > m->n)
+		printf(" (%zu neurons)", r->whole->n);
+	if (m->emission.symbolic)
 		printf(" (symbols)");
 	else
 		printf(" in %zu column%s", m->d, plural((double)m->d));
@@ -193,75 +124,131 @@ print_heading(const struct summary *s)
 	if (m->rule != RULE_NONE)
 		printf(", learnt from %.0f row%s%s", rows, plural(rows),
 		       m->rule == RULE_PAPER ? " by the paper's rule" : "");
-	if (s->report->lag != 1)
-		printf("; a step is %.0f rows", s->report->lag);
-	if (bits.rows == 1 && lasting_share(s) > 0.5) /* else it is of where the rows ended */
+	if (r->lag != 1)
+		printf("; a step is %.0f rows", r->lag);
+	for (size_t i = 0; i < m->n; i++)
+		lasting += classes->each[classes->of[i]].closed ? s->share[i] : 0;
+	if (bits.rows == 1 && lasting > 0.5) /* else it is of where the rows ended */
 		printf("; entropy %.3g bits per step", *bits.cell);
+	if (r->timing.seconds) {
+		put_time(text, r, 1);
+		printf("\nRows are %s apart.", text);
+	} else if (m->columns.timing.step > 0) {
+		put_word(text, m->columns.time.name ? m->columns.time.name : "the clock");
+		printf("\nTimes are in the units of %s, in which rows are %g apart.", text,
+		       r->timing.step);
+	}
 	puts("\n");
 	free(bits.cell);
 }
 
-enum doubt { SOUND, UNUSED, NEVER_LEFT, THIN, ABSORBING, TRANSIENT, DOUBTS };
+/* Starts a line under the table, after a gap if it is the first. */
+static void
+begin_note(bool *first)
+{
+	fputs(*first ? "\n" : "", stdout);
+	*first = false;
+}
 
-static enum doubt
-doubt_about(const struct model *m, const struct classes *classes, size_t i)
+/* A row that starts no move ends its sequence, or at a longer lag is near the end. */
+static void
+print_ends(const struct model *m, bool *first)
+{
+	const double sequences = round(total(m->chain.starts, m->n) / (double)m->lag);
+	double *ends = NEW(m->n, double);
+	char text[PHRASE];
+
+	for (size_t i = 0; i < m->n; i++)
+		ends[i] = fmax(m->chain.visits[i] - total(m->chain.counts + i * m->n, m->n), 0);
+	if (m->rule == RULE_DEFAULT && sequences > 1 && normalise(ends, m->n) > 0.5) {
+		begin_note(first);
+		printf("The %.0f sequences end in", sequences);
+		for (size_t k = 0, i; ends[i = largest(ends, m->n)] * sequences > 0.5;
+		     ends[i] = 0) {
+			put_share(stpcpy(put_state(text,
+			                           k                ? ", "
+			                           : m->states.name ? " "
+			                                            : " state ",
+			                           m, i),
+			                 " ("),
+			          ends[i]);
+			printf(k < 2 * NEXT ? "%s)" : ", ...", text);
+			if (k++ == 2 * NEXT)
+				break;
+		}
+		puts(".");
+	}
+	free(ends);
+}
+
+enum remark { SOUND, UNUSED, NEVER_LEFT, THIN, ABSORBING, TRANSIENT, REMARKS };
+
+static enum remark
+remark_on(const struct model *m, const struct classes *classes, size_t i)
 {
 	const struct chain_class *class = &classes->each[classes->of[i]];
-	const double moves = total(m->chain.counts + i * m->n, m->n);
 
-	if (m->rule != RULE_NONE && (m->chain.visits[i] < 0.5 || moves < FEW_MOVES))
-		return m->chain.visits[i] < 0.5 ? UNUSED : moves < 1e-3 ? NEVER_LEFT : THIN;
-	return !class->closed ? TRANSIENT : class->size == 1 && m->n > 1 ? ABSORBING : SOUND;
+	if (m->chain.visits[i] < 0.5 || never_left(m, i))
+		return m->chain.visits[i] < 0.5 ? UNUSED : NEVER_LEFT;
+	if (class->closed && class->size == 1 && m->n > 1)
+		return ABSORBING;
+	if (m->rule != RULE_NONE && total(m->chain.counts + i * m->n, m->n) < FEW_MOVES)
+		return THIN;
+	return class->closed ? SOUND : TRANSIENT;
 }
 
 static void
-print_doubts(const struct model *m, struct classes classes)
+print_remarks(const struct model *m, const struct classes *classes, bool *first)
 {
-	static const char *const wording[DOUBTS] = {
+	static const char *const wording[REMARKS] = {
 	    [UNUSED] = "Unused, as no row fell there",
 	    [NEVER_LEFT] = "Never left, so the row of A is a guess",
 	    [THIN] = "Little evidence, under 30 transitions",
 	    [ABSORBING] = "Absorbing, with no way out",
 	    [TRANSIENT] = "Transient, so in the end left for good",
 	};
-	const char *gap = "\n";
+	const size_t most = m->states.name ? NEXT : LISTED;
 
-	for (enum doubt doubt = UNUSED; doubt < DOUBTS; doubt++) {
-		char list[LISTED * CELL], *end = list;
+	for (enum remark remark = UNUSED; remark < REMARKS; remark++) {
+		char list[LISTED * PHRASE], *end = list;
 		size_t count = 0;
 
 		for (size_t i = 0; i < m->n; i++)
-			if (doubt_about(m, &classes, i) == doubt &&
-			    count++ < (m->emission.symbolic ? NEXT : LISTED))
-				end = put_state(stpcpy(end, end > list ? ", " : ""), m, i);
-		if (count > (m->emission.symbolic ? NEXT : LISTED))
+			if (remark_on(m, classes, i) == remark && count++ < most)
+				end = put_state(end, end > list ? ", " : "", m, i);
+		if (!count)
+			continue;
+		if (count > most)
 			sprintf(end, ", ... (%zu in all)", count);
-		if (count)
-			printf("%s%s: state%s %s.\n", gap, wording[doubt], plural((double)count),
-			       list);
-		gap = count ? "" : gap;
+		begin_note(first);
+		printf("%s: state%s %s.\n", wording[remark], plural((double)count), list);
 	}
-	if (classes.closed > 1)
-		printf("%s%zu closed classes, with no way from one to another; see -p classes.\n",
-		       gap, classes.closed);
-	for (size_t c = 0; classes.closed == 1 && c < classes.count; c++)
-		if (classes.each[c].closed && classes.each[c].period > 1)
-			printf(
-			    "%sPeriodic: a state can return only after a multiple of %zu steps.\n",
-			    gap, classes.each[c].period);
+	for (const struct chain_class *c = classes->each; c < classes->each + classes->count; c++)
+		if (c->closed && (classes->closed > 1 || c->period > 1)) {
+			begin_note(first);
+			if (classes->closed > 1)
+				printf("%zu closed classes, with no way from one to another; see "
+				       "-p classes and -p absorb.\n",
+				       classes->closed);
+			else
+				printf("Periodic: a state can return only after a multiple of %zu "
+				       "steps.\n",
+				       c->period);
+			break;
+		}
 }
 
 void
 print_summary(const struct report *report)
 {
-	struct summary s = {
-	    .report = report, .model = report->model, .share = occupancy(report->model)};
+	struct description s = describe(report);
+	struct classes classes = classes_find(report->model->chain.A, report->model->n);
+	bool first = true;
 
-	s.classes = classes_find(s.model->chain.A, s.model->n);
-	s.shown = most_visited(s.share, s.model->n, LINES, s.state);
-	print_heading(&s);
+	print_heading(&s, &classes);
 	print_states(&s);
-	print_doubts(s.model, s.classes);
-	classes_free(&s.classes);
-	free(s.share);
+	print_ends(report->model, &first);
+	print_remarks(report->model, &classes, &first);
+	classes_free(&classes);
+	description_free(&s);
 }

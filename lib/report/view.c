@@ -1,8 +1,5 @@
-#include "report/view.h"
-
-#include <math.h>
-
-#include "base/base.h"
+/* The plane in which a model is drawn. */
+#include "report/private.h"
 
 enum { ROUNDS = 50, RING = 20 };
 
@@ -161,10 +158,10 @@ view_of(const struct report *report)
 			     report->models[k]->d, report->model->d);
 	view.centre = NEW(m->d, double);
 	view.axis = NEW(2 * m->d, double);
-	view.kind = m->emission.symbolic && m->d == 1 ? VIEW_RING
-	            : varying == 1 || m->d == 1       ? VIEW_NEXT
-	            : varying > 2                     ? VIEW_PRINCIPAL
-	                                              : VIEW_COLUMNS;
+	view.kind = m->emission.symbolic        ? VIEW_RING
+	            : varying == 1 || m->d == 1 ? VIEW_NEXT
+	            : varying > 2               ? VIEW_PRINCIPAL
+	                                        : VIEW_COLUMNS;
 	if (view.kind == VIEW_NEXT)
 		view.column[1] = view.column[0];
 	if (view.kind == VIEW_PRINCIPAL)
@@ -173,11 +170,4 @@ view_of(const struct report *report)
 		view.axis[view.column[0]] = view.axis[m->d + view.column[1]] = 1;
 	frame(&view, report);
 	return view;
-}
-
-void
-view_free(struct view *view)
-{
-	free(view->centre);
-	free(view->axis);
 }
