@@ -1,3 +1,4 @@
+# For GNU make 3.81 or later; on FreeBSD that is gmake.
 VERSION = 1.0
 PREFIX ?= /usr/local
 CFLAGS ?= -O2
@@ -7,7 +8,7 @@ PEERS ?= $(abspath $(BUILD))/peers
 
 # Without contraction, every instruction set rounds alike and so gives the same bytes.
 FLAGS = -std=c11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -Ilib -pthread \
-	-ffp-contract=off -fno-math-errno -Wall -Wextra -Wconversion -Wno-psabi
+	-ffp-contract=off -fno-math-errno -Wall -Wextra -Wconversion -Wno-psabi -Wno-enum-float-conversion
 
 PROGRAMS = $(patsubst cmd/%.c,$(BUILD)/bin/%,$(wildcard cmd/*.c))
 OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard lib/*/*.c))
@@ -63,7 +64,7 @@ bench-peers:
 		deeptime minisom r-kohonen datamash
 
 fuzz:
-	tests/fuzz/run $(ARGS)
+	+tests/fuzz/run $(ARGS)
 
 lint:
 	clang-format --dry-run -Werror $(SOURCES) $(wildcard lib/*/*.h lib/*/*.inc)

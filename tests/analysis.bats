@@ -125,9 +125,10 @@ random_chain() {
 
 @test "results are the same bytes for any number of threads" {
 	random_chain 200 1 >chain
-	for item in passage timescales 'A --steps 5'; do
+	for item in passage timescales 'A --steps 5' 'A --reversible'; do
 		# shellcheck disable=SC2086
-		cmp <(thsom-extract -j 1 -d 17 -p $item chain) <(thsom-extract -j 7 -d 17 -p $item chain)
+		for jobs in 1 7; do thsom-extract -j $jobs -d 17 -p $item chain >by$jobs; done
+		cmp by1 by7
 	done
 }
 

@@ -37,6 +37,7 @@ examples_hold() {
 	for page in "$TOP"/man/*.[57]; do
 		examples_hold "$page"
 	done
+	[ -s thsom-chain.5/01.sh ]
 }
 
 @test "the README's examples hold" {

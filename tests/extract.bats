@@ -67,8 +67,8 @@ shuffled() {
 	run -0 --separate-stderr thsom-extract -p A model
 	[ "${lines[2]}" = '0.4 0.4 0.2' ]
 	[[ $stderr == *'state c was never left'* ]]
-	[ -z "$(thsom-extract -q -p A model 2>&1 >/dev/null)" ]
-	[ -z "$(thsom-extract -p S model 2>&1 >/dev/null)" ]
+	silent thsom-extract -q -p A model
+	silent thsom-extract -p S model
 }
 
 @test "counts print in full however large" {

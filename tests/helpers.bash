@@ -33,6 +33,15 @@ needs_plain_build() {
 	[ -z "${SANITIZED-}" ] || skip "sanitizers cannot run under ulimit -v"
 }
 
+# silent COMMAND... passes if the command succeeds and says nothing on standard error.
+silent() {
+	local said
+
+	said=$("$@" 2>&1 >/dev/null) || return
+	echo "$said"
+	[ -z "$said" ]
+}
+
 # refuses STATUS TEXT COMMAND... passes if the command exits so, says TEXT and prints no result.
 # shellcheck disable=SC2154 # run sets these
 refuses() {

@@ -72,7 +72,7 @@ paper() {
 	paper data >model
 	thsom-extract -p noise model | near 0.005 '.02 .02 / .02 .02 / .02 .02 / .02 .02'
 	mcgen -n 20000 model | thsom-train | thsom-extract --align model -p A | matfmt --diff <(thsom-extract -p A model) --tol 0.02
-	thsom-predict --score model data | awk '{ exit $3 < 4 }'
+	thsom-predict --score model data | awk '{ print ($3 >= 4) }' | near 0 1
 	head -n 20 data | thsom-train --from model | matfmt -b W | matfmt --diff <(matfmt -b W model) --tol 0.01
 	thsom-train --from model /dev/null | cmp - model
 }
@@ -95,6 +95,6 @@ paper() {
 				--sigma 1 --radius 2 --snapshots 1 | thsom-extract -p W | xargs
 		done >eta
 		matfmt -t eta | matfmt --diff eta --tol 1e-9
-		awk 'NR == 1 { exit !($2 > 0.6 && $2 < 0.61) }' eta
+		awk 'NR == 1 { print $2 }' eta | near 0.001 .6065
 	done
 }

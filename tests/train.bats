@@ -216,7 +216,7 @@ random_chain() {
 	awk '{ print NR, $1, 10 * NR }' data | thsom-train 2>&1 >model | grep 'column 3 never falls'
 	awk '{ print 2000 - NR, $1 }' data | thsom-train 2>&1 >model | grep 'column 1 never rises'
 	awk '{ print 2000 - NR "-01-31," $1 }' data | thsom-train 2>&1 >model | grep 'dates run backwards'
-	[ -z "$(awk '{ print $1, $1 }' data | thsom-train -k 3 2>&1 >model)" ]
+	awk '{ print $1, $1 }' data | silent thsom-train -k 3
 }
 
 @test "beside a clock, one column of words is the thing to learn" {
@@ -254,7 +254,7 @@ random_chain() {
 	for grid in 2x5 5x2 1x6 '2x5 --hex' '5x2 --hex' '1x6 --hex'; do
 		# shellcheck disable=SC2086 # a shape and an option
 		thsom-train -g $grid <(head -n 3000 data) >model
-		thsom-predict --check model data | awk '$1 == "topographic" { exit $2 > 0.4 }'
+		thsom-predict --check model data | awk '$1 == "topographic" { print $2 }' | near 0.4 0
 	done
 }
 

@@ -9,6 +9,8 @@ enum {
 	FEW_MOVES = 30, /* from a state, which leave its probabilities rough */
 };
 
+#define DRIFT_DECAY 2e-3 /* a row: a term of the baseline that decays no faster is drift */
+
 /* A column of the table: a heading, then a cell for each state shown. */
 struct column {
 	char cell[1 + LINES][PHRASE];
@@ -150,6 +152,37 @@ begin_note(bool *first)
 	*first = false;
 }
 
+/* What the baseline of column j holds.  Returns whether there is anything. */
+static bool
+print_baseline(const struct report *r, size_t j, bool *first)
+{
+	const struct model *m = r->model;
+	const struct term *terms = baseline_terms(m, j);
+	size_t count = 0;
+	char text[PHRASE];
+
+	for (const struct term *t = terms; t < terms + m->baseline.terms; t++) {
+		if (!(t->variance > 0))
+			continue;
+		if (!count++) {
+			begin_note(first);
+			put_word(text, column_name(m, j));
+			printf("The baseline of %s holds", text);
+		}
+		put_time(text, r, 1 / (t->frequency > 0 ? t->frequency : -log1p(-t->decay)));
+		printf("%s %s %s%s", count > 1 ? "; and" : "",
+		       t->frequency > 0          ? "hum with a period of"
+		       : t->decay <= DRIFT_DECAY ? "drift over"
+		                                 : "noise with a memory of",
+		       text, r->timing.seconds || m->columns.timing.step > 0 ? "" : " rows");
+		if (t->frequency > 0 && r->timing.seconds && t->frequency > r->timing.step)
+			printf(" (%.4g Hz)", t->frequency / r->timing.step);
+		printf(", sd %.2g", sqrt(t->variance));
+	}
+	fputs(count ? ".\n" : "", stdout);
+	return count;
+}
+
 /* A row that starts no move ends its sequence, or at a longer lag is near the end. */
 static void
 print_ends(const struct model *m, bool *first)
@@ -247,6 +280,8 @@ print_summary(const struct report *report)
 
 	print_heading(&s, &classes);
 	print_states(&s);
+	for (size_t j = 0, said = 0; j < report->model->d && said < NEXT; j++)
+		said += print_baseline(report, j, &first);
 	print_ends(report->model, &first);
 	print_remarks(report->model, &classes, &first);
 	classes_free(&classes);
