@@ -13,6 +13,9 @@ enum {
 	HEX = LONG_ONLY,
 	SPREAD,
 	LAG,
+	PLAIN,
+	DWELL,
+	ANGLES,
 	LABEL,
 	SYMBOLS,
 	FROM,
@@ -35,16 +38,22 @@ enum {
 
 static const struct flag flags[] = {
     {'k', "states", "N", "learn N states (default: choose the number)"},
-    {'g', "grid", "SHAPE", "learn an ordered map, such as 8x8, 10 or 4x4x4"},
-    {HEX, "hex", NULL, "make the grid hexagonal"},
-    {SPREAD, "spread", "KIND", "diag (default), shared or full"},
-    {LAG, "lag", "K", "learn transitions over K rows"},
+    {DWELL, "dwell", "TIME", "look for states that last about this long or longer"},
     {LABEL, "label", "COLUMN", "learn the states that this column names"},
     {SYMBOLS, "symbols", NULL, "make each distinct value of one column a state"},
+    {ANGLES, "angles", "LIST", "these columns wrap, or none (default: find them)"},
+    {LAG, "lag", "K", "learn transitions over K rows"},
     {'s', "seed", "N", "seed the random numbers (default 1)"},
+    {HEADING, .help = "the kind of model"},
+    {PLAIN, "plain", NULL, "the textbook hidden Markov model: one Gaussian a state"},
+    {SPREAD, "spread", "KIND", "the noise: diag, shared or full (default: choose)"},
+    {'g', "grid", "SHAPE", "learn an ordered map, such as 8x8, 10 or 4x4x4"},
+    {HEX, "hex", NULL, "make the grid hexagonal"},
+    {HEADING, .help = "more data for a model"},
     {FROM, "from", "MODEL", "continue MODEL with the new rows"},
     {PART, "part", "MODEL", "count this input alone, with MODEL held fixed"},
     {MERGE, "merge", NULL, "pool the parts named as operands"},
+    {HEADING, .help = "the paper's rule"},
     {RULE, "rule", "RULE", "default, or paper for the published rule, which takes:"},
     {ALPHA, "alpha", "FIRST[:LAST]", "the spatial rate (default 1:0)"},
     {HEBB, "hebb", "FIRST[:LAST]", "the temporal rate, or mean for 1/wins (default 1:0)"},
@@ -168,6 +177,16 @@ take_option(struct training *t, int key)
 		break;
 	case SPREAD:
 		t->spread = (enum spread)option_choice(option_text(), spreads);
+		t->spread_given = true;
+		break;
+	case PLAIN:
+		t->plain = true;
+		break;
+	case DWELL:
+		t->dwell = duration_option("dwell");
+		break;
+	case ANGLES:
+		t->angles = option_text();
 		break;
 	case LAG:
 		t->lag = option_count(1, MAX_LAG);
@@ -200,6 +219,9 @@ check_options(const struct training *t)
 	option_exclude('k', (int[]){'g', 0});
 	option_exclude(SYMBOLS, (int[]){'k', 'g', SPREAD, 0});
 	option_exclude(LABEL, (int[]){'k', 'g', SYMBOLS, SPREAD, MERGE, RULE, 0});
+	option_exclude(PLAIN, (int[]){LABEL, DWELL, 0});
+	option_exclude(DWELL, (int[]){'g', LABEL, SYMBOLS, FROM, PART, MERGE, 0});
+	option_exclude(ANGLES, (int[]){'g', SYMBOLS, FROM, PART, MERGE, 0});
 	option_exclude(FROM, (int[]){'k', 0});
 	option_exclude(PART, (int[]){'k', 'g', FROM, 0});
 	option_exclude(MERGE, (int[]){'k', 'g', 'c', SPREAD, LAG, FROM, PART, 0});
@@ -240,7 +262,7 @@ check_rule(const struct training *t)
 	if (t->rule == RULE_PAPER && option_given('k'))
 		misuse("--rule paper takes its size from a grid, such as -g 2x2, not from -k");
 	if (t->rule == RULE_PAPER)
-		option_exclude(RULE, (int[]){SPREAD, SYMBOLS, PART, MERGE, 0});
+		option_exclude(RULE, (int[]){SPREAD, SYMBOLS, PART, MERGE, DWELL, ANGLES, 0});
 }
 
 int

@@ -64,7 +64,7 @@ kalman_free(struct kalman *k)
 struct column {
 	struct rows rows;
 	size_t j, count;
-	double white;
+	double white, least_white;
 	struct term term[MOST_TERMS];
 	double log_likelihood;
 };
@@ -108,6 +108,8 @@ log_likelihood(const struct column *c)
 static bool
 try_change(struct column *c, struct column changed, double allowed)
 {
+	if (changed.white < c->least_white)
+		return false;
 	changed.log_likelihood = log_likelihood(&changed);
 	if (!(changed.log_likelihood > c->log_likelihood - allowed))
 		return false;
@@ -222,13 +224,15 @@ baseline_fit_terms(struct model *m, struct rows residuals, struct hum hum, const
 
 	hum_remove(hum, copy, line);
 	for (size_t j = 0; j < d; j++) {
-		const double white = white_variance(copy, j, m->scaling.floor[j]),
-		             slow = fmax(drift[j], white);
+		/* Beside far less noise, the Riccati recursion would lose its digits. */
+		const double least = fmax(m->scaling.floor[j], 1e-4 * m->scaling.scale[j]);
+		const double white = white_variance(copy, j, least), slow = fmax(drift[j], white);
 		struct column *c = &job.column[j];
 
-		*c =
-		    (struct column){residuals, j, count, white,
-		                    .term = {{1e-4 * white / slow, 0, slow}, {0.25, 0, white / 2}}};
+		*c = (struct column){
+		    residuals,     j,
+		    count,         white,
+		    least * least, .term = {{1e-4 * white / slow, 0, slow}, {0.25, 0, white / 2}}};
 		for (size_t i = 0; i < hum.lines; i++)
 			c->term[HUM + i] =
 			    (struct term){1e-6, hum.frequency[i], line[j * MOST_LINES + i]};

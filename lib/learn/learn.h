@@ -21,8 +21,12 @@ struct training {
 	struct reading how;
 	enum rule rule;
 	enum spread spread;
-	size_t states;    /* 0 to choose */
-	struct grid grid; /* no axes if none was asked for */
+	bool spread_given;
+	bool plain; /* one neuron a state, and nothing else */
+	struct duration dwell;
+	const char *angles; /* a list of columns, or NULL to find them */
+	size_t states;      /* 0 to choose */
+	struct grid grid;   /* no axes if none was asked for */
 	size_t lag;
 	uint64_t seed;
 	struct paper paper;

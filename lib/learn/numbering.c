@@ -39,17 +39,50 @@ order_from(const struct model *m, size_t *states, size_t count, size_t j)
 	free(keys);
 }
 
+/* For each of the model's neurons in order, its present number. */
+static size_t *
+neurons_in_order(const struct model *m)
+{
+	size_t *order = NEW(m->n, size_t);
+
+	for (size_t i = 0; i < m->n; i++)
+		order[i] = i;
+	order_from(m, order, m->n, 0);
+	return order;
+}
+
+/* Renumbers the owners, and sorts the neurons by them. */
+static void
+order_by_state(struct model *m, size_t *neurons)
+{
+	struct model *lumped = model_lump(m);
+	size_t *states = neurons_in_order(lumped), *number = NEW(lumped->n, size_t);
+	double *owner = NEW(m->n, double);
+
+	for (size_t s = 0; s < lumped->n; s++)
+		number[states[s]] = s;
+	for (size_t i = 0; i < m->n; i++)
+		owner[i] = (double)(m->states.owner[i] = number[m->states.owner[i]]);
+	order_by(neurons, m->n, owner);
+	model_free(lumped);
+	FREE(states, number, owner);
+}
+
 struct model *
 number_states(struct model *m)
 {
-	size_t *states = NEW(m->n, size_t);
+	size_t *order = neurons_in_order(m);
 
-	for (size_t i = 0; i < m->n; i++)
-		states[i] = i;
-	order_from(m, states, m->n, 0);
-	struct model *numbered = model_select(m, states, m->n);
+	if (m->states.owner)
+		order_by_state(m, order);
+	struct model *numbered = model_select(m, order, m->n);
+	if (m->states.count == m->n && !m->baseline.seam && !m->emission.taps) {
+		free(numbered->states.owner);
+		numbered->states.owner = NULL;
+	}
+	arrange_anew(numbered);
 	model_free(m);
-	free(states);
+	free(order);
 	return numbered;
 }
 

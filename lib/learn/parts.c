@@ -43,10 +43,14 @@ part_of(const struct training *t, char *const *path, size_t count)
 	} else {
 		struct input in = input_load(s.reader, s.batch, &s.how, s.lag);
 
+		struct store *tracked = in.store ? store_tracked(in.store, base) : NULL;
+
 		m = model_select(base, NULL, base->n);
-		tell_of_outliers(
-		    em_step(m, (struct pass){in.store ? in.store : &(struct store){.lag = 1},
-		                             .lenient = base->rule == RULE_NONE}));
+		tell_of_outliers(em_step(m, (struct pass){tracked    ? tracked
+		                                          : in.store ? in.store
+		                                                     : &(struct store){.lag = 1},
+		                                          .lenient = base->rule == RULE_NONE}));
+		store_free(tracked);
 		input_free(&in);
 	}
 	source_close(&s);

@@ -33,24 +33,33 @@ take_sample(struct learner *l, size_t times)
 	l->sample = sample_new(l->store, times * rows, (size_t)LOOKS * MISFIT_ROWS);
 }
 
-struct learner
-learner_new(const struct store *store, const struct input *in, size_t count, enum spread spread,
-            uint64_t seed)
+void
+learner_set_spread(struct learner *l, enum spread spread)
 {
-	struct learner l = {.store = store, .count = count, .random = random_stream(seed, 0)};
-	struct model *m = model_new(1, store->d, spread);
+	struct model *m = l->blank;
 
-	take_sample(&l, 1);
-	m->columns = columns_copy(&in->columns);
-	m->lag = store->lag;
-	l.profile = profile_new(sample_rows(l.sample), in->step, m);
+	m->emission.spread = spread;
+	model_set_taps(m, NULL, 0);
 	m->chain.visits[0] = 1;
 	for (size_t j = 0; j < m->d; j++) {
 		m->emission.W[j] = m->scaling.origin[j];
 		m->emission.variance[model_diagonal(m, 0, j)] = pow(m->scaling.scale[j], 2);
 	}
 	model_derive_chain(m);
-	l.blank = m;
+}
+
+struct learner
+learner_new(const struct store *store, const struct input *in, size_t count, enum spread spread,
+            uint64_t seed)
+{
+	struct learner l = {.store = store, .count = count, .random = random_stream(seed, 0)};
+	struct model *m = l.blank = model_new(1, store->d, SPREAD_DIAG);
+
+	take_sample(&l, 1);
+	m->columns = columns_copy(&in->columns);
+	m->lag = store->lag;
+	l.profile = profile_new(sample_rows(l.sample), in->step, m);
+	learner_set_spread(&l, spread);
 	return l;
 }
 
@@ -105,18 +114,27 @@ restart_from_above(struct learner *l, struct found known)
 	return other.score > known.score ? other : known;
 }
 
-static struct found
-search_afresh(struct learner *l, struct model *start)
+static bool
+sample_is_large(const struct learner *l)
 {
-	const bool large = l->sample->rows >= 2 * SMALL_SAMPLE;
+	return l->sample->rows >= 2 * SMALL_SAMPLE;
+}
 
-	if (large) {
-		const struct found first = search_sample(l, start, SMALL_SAMPLE, true);
+struct found
+first_search(struct learner *l, struct model *start)
+{
+	return search_sample(l, start ? start : model_select(l->blank, NULL, 1),
+	                     sample_is_large(l) ? SMALL_SAMPLE : SIZE_MAX, true);
+}
 
-		start = first.model;
-		model_free(first.runner_up);
+/* Takes the first search on to the whole sample. */
+static struct found
+search_further(struct learner *l, struct found found)
+{
+	if (sample_is_large(l)) {
+		model_free(found.runner_up);
+		found = search_sample(l, found.model, SIZE_MAX, false);
 	}
-	const struct found found = search_sample(l, start, SIZE_MAX, !large);
 	const bool stalled =
 	    (found.split_vetoed || found.uncertainty > BLURRED) && (l->count || !found.saturated);
 	return stalled ? restart_from_above(l, found) : found;
@@ -146,16 +164,16 @@ codes_of(struct learner *l)
 	return NULL;
 }
 
-/* Takes a model, and returns the better for the sample of the codes and a search from it. */
+/* Takes what was found, and returns the better of the codes and a search from it. */
 static struct found
-find_neurons(struct learner *l, struct model *m, bool afresh)
+find_neurons(struct learner *l, struct found found, bool first)
 {
 	struct model *codes = codes_of(l);
-	const size_t before = m->n;
-	struct found found = {.model = m};
+	const size_t before = found.model->n;
 
 	if (!codes || (!l->count && codes->n > FEW_CODES)) {
-		found = afresh ? search_afresh(l, m) : search_sample(l, m, SIZE_MAX, false);
+		found = first ? search_further(l, found)
+		              : search_sample(l, found.model, SIZE_MAX, false);
 		const struct pass pass = learner_search(l, SIZE_MAX).pass;
 
 		if (!codes || penalised_score(found.model, em_step(found.model, pass)) >
@@ -172,9 +190,10 @@ find_neurons(struct learner *l, struct model *m, bool afresh)
 static struct found
 search_on(struct learner *l, struct found old, struct model *start)
 {
-	struct found found = start->map.mapped ? map_mend(start, learner_search(l, SIZE_MAX),
-	                                                  old.uncertainty, &l->random)
-	                                       : find_neurons(l, start, false);
+	struct found found =
+	    start->map.mapped
+	        ? map_mend(start, learner_search(l, SIZE_MAX), old.uncertainty, &l->random)
+	        : find_neurons(l, (struct found){.model = start}, false);
 
 	if (found.runner_up)
 		model_free(old.runner_up);
@@ -235,9 +254,9 @@ converge_on_all(struct learner *l, struct found found)
 }
 
 struct found
-learn_neurons(struct learner *l, struct model *start)
+learn_neurons(struct learner *l, struct found first)
 {
-	struct found found = find_neurons(l, start ? start : model_select(l->blank, NULL, 1), true);
+	struct found found = find_neurons(l, first, true);
 
 	if (found.model->n > CROWD && l->sample->rows < l->store->rows && !found.saturated &&
 	    em_step(found.model, learner_search(l, SIZE_MAX).pass).uncertainty > CROWDED) {
@@ -269,14 +288,12 @@ struct model *
 learn_plain(const struct training *t, const struct input *in, struct fit *fit)
 {
 	struct learner l = learner_new(in->store, in, t->states, t->spread, t->seed);
-	const struct found found = learn_neurons(&l, NULL);
+	const struct found found = learn_neurons(&l, first_search(&l, NULL));
 
 	tell_of_count(&l, found);
-	struct model *m = number_states(found.model);
-	arrange_anew(m);
 	*fit = l.fit;
 	learner_free(&l);
-	return m;
+	return found.model;
 }
 
 struct model *

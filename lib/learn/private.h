@@ -92,6 +92,9 @@ void input_free(struct input *input);
  */
 struct store *sample_new(const struct store *store, size_t rows, size_t spare);
 
+/* The same, in stretches of this length. */
+struct store *sample_of(const struct store *store, size_t rows, size_t length, size_t spare);
+
 /* Adds rows as a stretch of their own. */
 void sample_add(struct store *sample, struct rows rows);
 
@@ -389,18 +392,24 @@ struct learner {
 
 struct learner learner_new(const struct store *store, const struct input *input, size_t count,
                            enum spread spread, uint64_t seed);
+void learner_set_spread(struct learner *learner, enum spread spread);
 void learner_free(struct learner *learner);
 
 /* A search of the sample's first rows, valid until the next call. */
 struct search learner_search(struct learner *learner, size_t rows);
 
-/* Takes a start, or NULL, and runs every stage. */
-struct found learn_neurons(struct learner *learner, struct model *start);
+/* The first stage takes a start, or NULL; the rest take what it found. */
+struct found first_search(struct learner *learner, struct model *start);
+struct found learn_neurons(struct learner *learner, struct found first);
 
 /* Models made at a stroke, like `blank` but with some of the sample's rows as their states. */
 
 /* For data without noise: a state for each distinct row.  NULL if there are more than `most`. */
 struct model *seeds_distinct(const struct model *blank, struct pass pass, size_t most);
+
+/* Draws up to `most` rows by k-means++, and gives each row the nearest.  Returns how many. */
+size_t seeds_draw(const struct model *blank, const struct store *sample, size_t most,
+                  struct random *random, size_t *first, label *nearest);
 
 /* Up to `most` states, scattered so that every cluster of rows is likely to have one. */
 struct model *seeds_scattered(const struct model *blank, struct pass pass, size_t most,
@@ -471,6 +480,87 @@ struct model *learn_plain(const struct training *training, const struct input *i
                           struct fit *fit);
 struct model *learn_labelled(const struct training *training, const struct input *input,
                              struct fit *fit);
-struct model *learn_more(const struct model *base, const struct store *store, struct fit *fit);
 struct model *learn_paper(const struct training *training, const struct input *input,
                           struct fit *fit);
+
+#define DEBUG(...) (getenv("DBG") ? (void)fprintf(stderr, __VA_ARGS__) : (void)0)
+
+/* How much neurons overlap. */
+
+/* A model's neurons, each at its effective deviation. */
+struct gaussians {
+	const struct model *model;
+	const struct profile *profile;
+};
+
+double neuron_deviation(struct gaussians g, size_t i, size_t j);
+
+/* W[b] - W[a] in column j; the short way round, if it is an angle. */
+double neuron_gap(const struct model *model, size_t a, size_t b, size_t j);
+
+/* The gap between two neurons over the sum of their deviations, along Fisher's discriminant. */
+double separation(struct gaussians g, size_t a, size_t b);
+double bhattacharyya(struct gaussians g, size_t a, size_t b);
+
+/* Along it, the least density between the states that own them, over that of the lower hump. */
+double valley(struct gaussians g, size_t a, size_t b);
+
+/* From neurons to states.  None of these leaves under `fewest` states, if there are more. */
+
+enum grouping {
+	BY_INFORMATION, /* neurons in one hump are one state unless they foretell different things
+	                 */
+	BY_HUMPS,       /* or in any case */
+};
+
+/* Makes each neuron the only one of its state. */
+void own_each(struct model *model);
+void group_neurons(struct model *model, const struct profile *profile, enum grouping grouping,
+                   size_t fewest);
+
+bool is_spike(struct gaussians g, size_t i);
+
+/* A new model in which spikes and half-way rows belong to other states; NULL if there are none. */
+struct model *without_transients(const struct model *model, struct pass pass, size_t fewest,
+                                 struct random *random);
+
+/* Takes a model, and does both of those. */
+struct model *states_of(struct model *model, struct pass pass, enum grouping grouping,
+                        size_t fewest, struct random *random);
+
+/* Joins each state that lasts under `dwell` rows to the one that it most often alternates with. */
+void join_brief_states(struct model *model, double dwell, size_t fewest);
+
+/* Joins the states that differ least in what they emit, until `count` are left. */
+void keep_distinct_states(struct model *model, const struct profile *profile, size_t count);
+
+/* Angles and the baseline. */
+
+/* Sets the periods of the columns listed, or else of those found.  Returns the seams, or NULL. */
+double *find_angles(const struct store *store, struct columns *columns, const char *list);
+
+/* A blank model with a baseline; NULL unless neurons on it fit better than the rival's. */
+struct model *find_baseline(const struct learner *learner, const struct input *input,
+                            const struct model *rival, uint64_t seed);
+
+/* A new store of the rows as a model's neurons see them; NULL if that is as they are. */
+struct store *store_tracked(const struct store *store, const struct model *model);
+
+/* Memory, in nats for each value. */
+
+/* What earlier residuals say of the next, beyond chance, in the column where they say most. */
+double residual_memory(const struct model *model, struct pass pass, struct random random);
+
+/* What the last rows add to knowing, in a fine tiling, just where the last one lay. */
+double memory_beyond_neurons(const struct model *model, struct pass pass, struct random random);
+double memory_beyond_tiles(const struct model *blank, struct pass pass, struct random random);
+
+/* What a row gains if the residuals may be correlated, less the BIC penalty. */
+double residual_correlation(const struct model *model, struct pass pass, struct random random);
+
+/* States that are levels; NULL if they are not, unless that is `certain`. */
+struct model *learn_levels(const struct training *training, const struct input *input,
+                           struct learner *learner, bool certain, struct fit *fit);
+
+struct model *learn_states(const struct training *training, const struct input *input,
+                           struct fit *fit);

@@ -19,7 +19,13 @@ sample_add(struct store *sample, struct rows rows)
 struct store *
 sample_new(const struct store *store, size_t rows, size_t spare)
 {
-	const size_t length = MAX(STRETCH, FEWEST_STEPS * store->lag), whole = store->rows / length;
+	return sample_of(store, rows, MAX(STRETCH, FEWEST_STEPS * store->lag), spare);
+}
+
+struct store *
+sample_of(const struct store *store, size_t rows, size_t length, size_t spare)
+{
+	const size_t whole = store->rows / length;
 	const size_t room = rows < store->rows ? rows + length + spare : store->rows;
 	struct store *sample = store_new(store->d, 1, room * store->d * sizeof(double));
 	size_t stride = (size_t)(0.6180339887 * (double)whole);

@@ -83,33 +83,44 @@ seeds_distinct(const struct model *blank, struct pass pass, size_t most)
 	return m;
 }
 
-/* As in k-means++, each row is drawn by its squared distance from those drawn before. */
-struct model *
-seeds_scattered(const struct model *blank, struct pass pass, size_t most, struct random *random)
+/* Each row is drawn by its squared distance from those drawn before. */
+size_t
+seeds_draw(const struct model *blank, const struct store *sample, size_t most,
+           struct random *random, size_t *first, label *nearest)
 {
-	const size_t rows = pass.store->rows;
-	label *given = NEW(rows, label);
-	size_t *first = NEW(most, size_t), n = 0;
-	double *nearest = NEW(rows, double), sum = 1;
+	const size_t rows = sample->rows;
+	double *squares = NEW(rows, double), sum = 1;
+	size_t n = 0;
 
 	for (size_t row = 0; n < most && sum > 0; first[n++] = row) {
 		double rest = random_uniform(random) * sum;
 
-		for (row = 0; n && row + 1 < rows && (rest -= nearest[row]) >= 0;)
+		for (row = 0; n && row + 1 < rows && (rest -= squares[row]) >= 0;)
 			row++;
 		for (size_t t = 0; t < rows; t++) {
 			const double distance =
-			    sample_distance(pass.store, t, row, blank->scaling.scale);
+			    sample_distance(sample, t, row, blank->scaling.scale);
 
-			if (!n || distance < nearest[t]) {
-				nearest[t] = distance;
-				given[t] = (label)n;
+			if (!n || distance < squares[t]) {
+				squares[t] = distance;
+				nearest[t] = (label)n;
 			}
 		}
-		sum = total(nearest, rows);
+		sum = total(squares, rows);
 	}
-	pass.given = given;
+	free(squares);
+	return n;
+}
+
+struct model *
+seeds_scattered(const struct model *blank, struct pass pass, size_t most, struct random *random)
+{
+	label *nearest = NEW(pass.store->rows, label);
+	size_t *first = NEW(most, size_t);
+	const size_t n = seeds_draw(blank, pass.store, most, random, first, nearest);
+
+	pass.given = nearest;
 	struct model *m = fitted(blank, pass, first, n);
-	FREE(given, first, nearest);
+	FREE(nearest, first);
 	return m;
 }

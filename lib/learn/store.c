@@ -28,6 +28,8 @@ store_add(struct store *store, struct rows rows)
 void
 store_free(struct store *store)
 {
+	if (!store)
+		return;
 	spool_free(&store->values);
 	spool_free(&store->marks);
 	FREE(store->keep, store);

@@ -32,13 +32,13 @@ source_close(struct source *s)
 	words_free(&s->words);
 }
 
-/* Continuing a model under the default rule: the new rows' evidence is added to the old. */
-
-struct model *
+/* Continues a model: the new rows' sufficient statistics are added to the old. */
+static struct model *
 learn_more(const struct model *base, const struct store *store, struct fit *fit)
 {
+	struct store *tracked = store_tracked(store, base);
 	/* A chain may give no noise, which would make every row an outlier. */
-	struct pass pass = {store, .lenient = base->rule == RULE_NONE};
+	const struct pass pass = {tracked ? tracked : store, .lenient = base->rule == RULE_NONE};
 	struct model *m = model_select(base, NULL, base->n);
 
 	fit->log_likelihood = -INFINITY;
@@ -49,20 +49,42 @@ learn_more(const struct model *base, const struct store *store, struct fit *fit)
 		*fit = em_step(m, pass);
 		model_pool(m, base, NULL);
 		model_derive_chain(m);
-
-		/* More than a few outliers are no accident: the states have moved. */
-		const bool moved = !pass.lenient && fit->outliers > 2 + fit->rows / 100;
-		if (!moved && fit->log_likelihood - before < 0.01 + 1e-6 * fit->rows)
+		if (fit->log_likelihood - before < 0.01 + 1e-6 * fit->rows)
 			break;
-		pass.lenient |= moved;
 	}
+	if (fit->outliers > fit->rows / 2)
+		notice("most of the new rows fit none of the states; to find new states, train on "
+		       "all the rows afresh");
+	store_free(tracked);
 	return m;
 }
 
-/* Hands the input to the right rule. */
+/* Learns a new model under the default rule, with any angles cut where the fewest values lie. */
+static struct model *
+learn_afresh(const struct training *t, struct input *in, struct fit *fit)
+{
+	struct model *angles = model_new(1, in->store->d, SPREAD_DIAG), *m;
+
+	angles->baseline.seam =
+	    find_angles(in->store, &in->columns, t->plain && !t->angles ? "none" : t->angles);
+	angles->columns = columns_copy(&in->columns);
+	struct input wrapped = *in;
+	struct store *store = store_tracked(in->store, angles);
+	wrapped.store = store ? store : in->store;
+
+	m = t->how.label ? learn_labelled(t, &wrapped, fit)
+	    : t->plain   ? learn_plain(t, &wrapped, fit)
+	                 : learn_states(t, &wrapped, fit);
+	m->baseline.seam = COPY(angles->baseline.seam, 2 * m->d);
+	if (m->baseline.seam && !m->states.owner)
+		own_each(m);
+	model_free(angles);
+	store_free(store);
+	return t->how.label ? m : number_states(m);
+}
 
 static struct model *
-learn_numbers(const struct training *t, const struct input *in, struct fit *fit)
+learn_numbers(const struct training *t, struct input *in, struct fit *fit)
 {
 	if (!in->store)
 		return model_select(t->base, NULL, t->base->n);
@@ -73,9 +95,7 @@ learn_numbers(const struct training *t, const struct input *in, struct fit *fit)
 		return learn_paper(t, in, fit);
 	if (t->base)
 		return learn_more(t->base, in->store, fit);
-	if (t->how.label)
-		return learn_labelled(t, in, fit);
-	return t->grid.axes ? learn_map(t, in, fit) : learn_plain(t, in, fit);
+	return t->grid.axes ? learn_map(t, in, fit) : learn_afresh(t, in, fit);
 }
 
 struct model *
@@ -116,6 +136,7 @@ train(const struct training *t, char *const *paths, size_t count)
 	       fit.rows > 0   ? fit.rows
 	       : m->map.steps ? (double)m->map.steps
 	                      : total(m->chain.visits, m->n),
-	       m->d, plural((double)m->d), m->n, plural((double)m->n), fitted);
+	       m->d, plural((double)m->d), m->states.count, plural((double)m->states.count),
+	       fitted);
 	return m;
 }

@@ -185,6 +185,15 @@ model_neurons(const struct model *model)
 }
 
 void
+model_take_baseline(struct model *m, struct model *from)
+{
+	const struct baseline old = m->baseline;
+
+	m->baseline = from->baseline;
+	from->baseline = old;
+}
+
+void
 model_free(struct model *m)
 {
 	if (!m)

@@ -171,6 +171,9 @@ void model_pool(struct model *model, const struct model *more, const size_t *as)
 /* Fills in row i of M, which but for the paper's rule follows from the counts. */
 void model_synapses(const struct model *model, size_t i, double *row);
 
+/* Moves the terms and levels of one model's baseline to another. */
+void model_take_baseline(struct model *model, struct model *from);
+
 void model_free(struct model *model);
 
 static inline size_t
