@@ -425,6 +425,13 @@ struct model *seeds_scattered(const struct model *blank, struct pass pass, size_
 struct model *learn_lookback(const struct model *blank, struct rows rows, const label *states,
                              size_t count);
 
+/*
+ * A model like `blank` whose states are the store's regimes: `count` of them or, if that is 0, as
+ * many as there are, which may be one.  `dwell` is the least mean stay in rows, or 0.
+ */
+struct model *learn_regimes(const struct model *blank, const struct store *store, size_t count,
+                            double dwell, uint64_t seed, struct fit *fit);
+
 /* The default rule on a grid that the user asked for: every neuron stays, and in order. */
 
 /* A model like `blank` on the grid: ordered by equations 4 to 7, then settled while it stays so. */
