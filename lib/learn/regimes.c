@@ -109,7 +109,7 @@ learn_regimes(const struct model *blank, const struct store *store, size_t count
 	struct model *m = learn_lookback(blank, rows, states, survey.regimes.count);
 
 	*fit = rows.count == store->rows ? em_step_within(m, &survey)
-	                                 : em_step(m, (struct pass){store});
+	                                 : em_step(m, (struct pass){.store = store});
 	survey_free(&survey);
 	free(states);
 	return m;

@@ -76,8 +76,8 @@ learn_states(const struct training *t, const struct input *in, struct fit *fit)
 	}
 	if (!m) {
 		DEBUG("REGIMES\n");
-		m = learn_lookback(l.blank, sample_rows(l.sample), NULL, 1);
-		*fit = em_step(m, (struct pass){in->store});
+		m = learn_regimes(l.blank, in->store, t->states,
+		                  duration_rows(t->dwell, &in->columns.timing), t->seed, fit);
 	}
 	learner_free(&l);
 	return m;
