@@ -61,7 +61,7 @@ bench sweep: all $(BUILD)/measure
 
 bench-peers:
 	micromamba create -y -p "$(PEERS)" -c conda-forge numpy polars scikit-learn hmmlearn \
-		deeptime minisom r-kohonen datamash
+		deeptime minisom aeon r-kohonen datamash
 
 fuzz:
 	+tests/fuzz/run $(ARGS)

@@ -189,11 +189,11 @@ random_chain() {
 
 	# The likelihood is greatest where flow[i, j] (c[i] / share[i] + c[j] / share[j]) = c[i, j] + c[j, i].
 	random_chain 12 1 | mcgen -n 300 | thsom-train -q --symbols >model
-	for item in counts A stationary; do thsom-extract --reversible -d 15 -p $item model >$item; done
+	for item in counts A stationary; do thsom-extract --reversible -d 15 -p $item model >$item.txt; done
 	awk 'FNR == 1 { file++ } { for (k = 1; k <= NF; k++) { x[file, FNR, k] = $k; if (file == 1) c[FNR] += $k } }
 	END {
 		for (i = 1; i <= NF; i++) for (j = 1; j <= NF; j++)
 			error += (x[2, i, j] * (c[i] + c[j] * x[3, 1, i] / x[3, 1, j]) - x[1, i, j] - x[1, j, i]) ^ 2
 		print NF, error
-	}' counts A stationary | near 1e-15 '12 0'
+	}' counts.txt A.txt stationary.txt | near 1e-15 '12 0'
 }

@@ -280,7 +280,8 @@ print_summary(const struct report *report)
 
 	print_heading(&s, &classes);
 	print_states(&s);
-	for (size_t j = 0, said = 0; j < report->model->d && said < NEXT; j++)
+	for (size_t j = 0, said = 0;
+	     report->model->baseline.terms && j < report->model->d && said < NEXT; j++)
 		said += print_baseline(report, j, &first);
 	print_ends(report->model, &first);
 	print_remarks(report->model, &classes, &first);

@@ -96,8 +96,18 @@ def minisom(path: str) -> float:
     return timed(lambda: som.train(rows[:steps], steps)) * len(rows) / steps
 
 
+def eigvals(path: str) -> float:
+    """The implied timescales of a transition matrix."""
+
+    def work() -> None:
+        moduli = np.sort(np.abs(np.linalg.eigvals(np.loadtxt(path))))
+        np.savetxt(os.devnull, -1 / np.log(moduli[-2::-1]))
+
+    return timed(work)
+
+
 JOBS: dict[str, Callable[..., float]] = {
-    job.__name__: job for job in (kmeans, hmm, decode, generate, minisom)
+    job.__name__: job for job in (kmeans, hmm, decode, generate, minisom, eigvals)
 }
 
 if __name__ == "__main__":
