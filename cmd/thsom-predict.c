@@ -127,6 +127,9 @@ check_request(const struct request *r, char *const *operands, size_t count)
 	const int modes[] = {FORECAST, ATTRACTOR, SMOOTH,   VITERBI, SEGMENTS,
 	                     PLOT,     SCORE,     CLASSIFY, CHECK,   0};
 
+	const bool surprising =
+	    format_has(&r->format, PRINT_SURPRISE) || format_has(&r->format, PRINT_RARITY);
+
 	for (const int *mode = modes; *mode; mode++)
 		option_exclude(*mode, mode + 1);
 	option_exclude('p', (int[]){SCORE, CLASSIFY, CHECK, 0});
@@ -135,7 +138,7 @@ check_request(const struct request *r, char *const *operands, size_t count)
 	option_exclude(HEADER, (int[]){PLOT, 0});
 	if (r->how.label && r->mode != CHECK)
 		misuse("--label needs --check");
-	if (r->mode == PLOT && r->format.count > format_has(&r->format, PRINT_SURPRISE))
+	if (r->mode == PLOT && r->format.count > (size_t)surprising)
 		misuse("--plot can add one panel: -p rarity or -p surprise");
 	if (!count)
 		misuse("which model?");
@@ -143,9 +146,8 @@ check_request(const struct request *r, char *const *operands, size_t count)
 		misuse("--start needs --forecast or --attractor");
 	if (r->start && count > 1)
 		misuse("--start reads no input, so takes no FILE");
-	if (r->steps &&
-	    (format_has(&r->format, PRINT_SURPRISE) || format_has(&r->format, PRINT_INPUT)))
-		misuse("a step still to come has no surprise or input");
+	if (r->steps && (surprising || format_has(&r->format, PRINT_INPUT)))
+		misuse("a step still to come has no surprise, rarity or input");
 
 	size_t readers = !r->start && (count == 1 || r->mode == CLASSIFY);
 	for (size_t i = 0; i < count; i++)

@@ -103,3 +103,35 @@ order_by(size_t *things, size_t count, const double *key_of)
 		things[i] = old[order[i]];
 	FREE(keys, old, order);
 }
+
+/* Quickselect, with Lomuto's scheme in a form without branches. */
+void
+partition(double *values, size_t count, size_t k)
+{
+	struct random random = {count};
+
+	while (count > 1) {
+		const double pivot = values[random_bits(&random) % count];
+		size_t end[2];
+
+		/* First those less than the pivot go to the front and then, if need be, its equals.
+		 */
+		for (size_t pass = 0, front = 0; pass < 2; end[pass++] = front)
+			for (size_t i = front; i < count && k >= (pass ? end[0] : 0); i++) {
+				const double value = values[i];
+
+				values[i] = values[front];
+				values[front] = value;
+				front += pass ? !(value > pivot) : value < pivot;
+			}
+		if (k < end[0]) {
+			count = end[0];
+		} else if (k < end[1]) {
+			return;
+		} else {
+			values += end[1];
+			count -= end[1];
+			k -= end[1];
+		}
+	}
+}

@@ -151,6 +151,9 @@ size_t largest(const double *values, size_t count);
 
 void sort(double *values, size_t count);
 
+/* Puts at place k the value that sorting would, with none greater before it and none less after. */
+void partition(double *values, size_t count, size_t k);
+
 /* A new array of the indices of keys, smallest key first; equal keys keep their order. */
 size_t *ranking(const double *keys, size_t count);
 

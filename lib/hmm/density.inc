@@ -215,6 +215,20 @@ emit_row(const struct hmm *hmm, const struct group *g, size_t r, uint32_t at,
 	return at;
 }
 
+/* The same for logspace.inc: the log of every density, over the greatest. */
+INLINE uint32_t
+emit_logs(const struct hmm *hmm, const struct group *g, size_t r, bool outlier, uint32_t at,
+          vec *density)
+{
+	for (const vec *logs = g->logs; logs < g->logs + hmm->quads * LANES; logs += LANES)
+		density[at++] =
+		    outlier
+		        ? (vec){0}
+		        : greater((vec){logs[0][r], logs[1][r], logs[2][r], logs[3][r]} - g->top[r],
+		                  splat(hmm->background));
+	return at;
+}
+
 static void
 emit(const struct hmm *shared_hmm, struct rows rows, const double *states, struct trellis *emitted)
 {
@@ -254,7 +268,10 @@ emit(const struct hmm *shared_hmm, struct rows rows, const double *states, struc
 			step->mark = (uint16_t)(rows.mark[t + r] | added[r]);
 			step->misfit = (float)g.misfit[r];
 			step->top = top[r];
-			if (step->mark & ROW_OUTLIER)
+			if (hmm->ways)
+				at = emit_logs(hmm, &g, r, step->mark & ROW_OUTLIER, at,
+				               out.density);
+			else if (step->mark & ROW_OUTLIER)
 				at = emit_unseen(hmm, &out, at);
 			else if ((uint64_t)near[r] < 2 * ONE)
 				at = emit_sure(&out, step, (uint64_t)near[r] - ONE, at);

@@ -2,6 +2,8 @@
 
 #define FAINT 0x1p-300 /* activations are scaled up only when they get this small */
 
+#include "hmm/logspace.inc"
+
 /* A 4 x 4 block times a vector; or, for the best path, the greatest term of each sum. */
 INLINE vec
 through(const vec *block, const vec *v, bool best)
@@ -116,7 +118,9 @@ normalise_gates(const struct hmm *hmm, const struct trellis *in, const struct tr
 static void
 forward(const struct hmm *hmm, const struct trellis *emitted, bool best, struct trellis *trellis)
 {
-	if (best)
+	if (hmm->ways)
+		log_forward(hmm, *emitted, best, *trellis);
+	else if (best)
 		forward_by(*hmm, *emitted, true, *trellis);
 	else
 		forward_by(*hmm, *emitted, false, *trellis);
@@ -140,6 +144,10 @@ backward(const struct hmm *hmm, struct trellis *trellis, struct stats *stats)
 	vec *const ring = tr.work, *const ring_end = ring + (lag + 1) * quads; /* the last pulls */
 	vec *pull = ring;
 
+	if (hmm->ways) {
+		log_backward(hmm, tr);
+		return;
+	}
 	for (size_t t = tr.rows; t--;) {
 		const size_t first = tr.step[t].first, end = tr.step[t + 1].first;
 		const bool followed = t + lag < tr.rows && !(tr.step[t + lag].mark & ROW_BREAK);

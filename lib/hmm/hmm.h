@@ -16,6 +16,12 @@ typedef uint16_t label; /* a state's number, or a neuron's */
 
 enum { NO_STATE = UINT16_MAX };
 
+/* A possible move into each neuron of a quad, or one of log probability minus infinity. */
+struct way {
+	vec log_move;
+	label from[LANES];
+};
+
 /* A Gaussian hidden Markov model.  Spare lanes of the last quad have no density. */
 struct hmm {
 	size_t n, quads;
@@ -32,6 +38,11 @@ struct hmm {
 	vec *in;      /* the same blocks transposed */
 	vec *opening; /* quads: I */
 	vec *shares;  /* quads: the posterior at a cut */
+	/* Set by hmm_forbid_zeros(), and otherwise NULL: the hmm is then run as in logspace.inc. */
+	struct way *ways;
+	size_t *first_way; /* quads + 1 */
+	vec *log_opening;
+
 	double reach; /* a state whose log density is this far below the best is passed over */
 	double beam;  /* and so is a quad with less than this share of the activation */
 
@@ -166,9 +177,15 @@ DECLARE_KERNELS(hmm_kernels)
 /* Training can pass over more of what is unlikely than a score, which is exact to its digits. */
 enum precision { FOR_TRAINING, FOR_PREDICTION };
 
+/* An unseen move is surprising, not impossible: from a state, all of them count this many rows. */
+#define UNSEEN 0.1
+
 /* No row is an outlier until the caller sets the background. */
 struct hmm *hmm_new(const struct model *model, enum precision precision);
 void hmm_free(struct hmm *hmm);
+
+/* Makes the zeros of a written chain impossible: those of A and, if asked, of I.  Not for EM. */
+void hmm_forbid_zeros(struct hmm *hmm, const struct model *model, bool opening);
 
 /* The part of hmm_new() that lays out the emission. */
 void gaussian_pack(struct hmm *hmm, const struct model *model);
@@ -267,6 +284,18 @@ void trellis_path(const struct trellis *trellis, const struct hmm *hmm, struct r
                   label *path);
 
 void trellis_free(struct trellis *trellis);
+
+/* Surprise, as rarity is judged by it. */
+
+/* A new array: what each column usually adds to a row's surprise. */
+double *usual_surprises(const struct hmm *hmm);
+
+/* A row's surprise, with the usual share for each missing value; NaN if all are missing. */
+double completed_surprise(const struct step *step, const double *usual, const double *x, size_t d);
+
+/* Writes that of each row which has values and is no margin.  The lag is 1.  Returns how many. */
+size_t hmm_surprises(const struct model *model, const struct hmm *hmm, struct rows rows,
+                     double *surprise);
 
 /* From the sums of a pass to a model's evidence, and the pooling of evidence. */
 

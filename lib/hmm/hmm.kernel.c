@@ -1,4 +1,6 @@
 /* The inner loops of the hidden Markov model, compiled once for each instruction set. */
+#include <float.h>
+
 #include <math.h>
 
 #include "hmm/hmm.h"

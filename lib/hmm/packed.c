@@ -4,9 +4,6 @@
 
 #include "base/base.h"
 
-/* An unseen move is surprising, not impossible: from a state, all of them count this many rows. */
-#define UNSEEN 0.1
-
 static const struct {
 	double least_chance, beam, reach;
 } precisions[] = {
@@ -72,9 +69,60 @@ hmm_new(const struct model *m, enum precision precision)
 	return hmm;
 }
 
+static bool
+has_zero(const double *values, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (values[i] == 0)
+			return true;
+	return false;
+}
+
+/* Lists the possible moves into a quad, or with no list just counts them. */
+static size_t
+list_ways(const struct model *m, size_t q, struct way *ways)
+{
+	size_t most = 0;
+
+	for (size_t i = q * LANES; i < MIN((q + 1) * LANES, m->n); i++)
+		for (size_t k = 0, w = 0; k < m->n; k++) {
+			if (m->chain.A[k * m->n + i] == 0)
+				continue;
+			if (ways && w == most)
+				ways[w] = (struct way){.log_move = splat(-INFINITY)};
+			if (ways) {
+				ways[w].log_move[i % LANES] = log(m->chain.A[k * m->n + i]);
+				ways[w].from[i % LANES] = (label)k;
+			}
+			w++;
+			most = MAX(most, w);
+		}
+	return most;
+}
+
+void
+hmm_forbid_zeros(struct hmm *hmm, const struct model *m, bool opening)
+{
+	if (m->rule != RULE_NONE || m->emission.symbolic ||
+	    !(has_zero(m->chain.A, m->n * m->n) || (opening && has_zero(m->chain.I, m->n))))
+		return;
+	hmm->first_way = NEW(hmm->quads + 1, size_t);
+	for (size_t q = 0; q < hmm->quads; q++)
+		hmm->first_way[q + 1] = hmm->first_way[q] + list_ways(m, q, NULL);
+	hmm->ways =
+	    (struct way *)vectors(hmm->first_way[hmm->quads] * sizeof(struct way) / sizeof(vec));
+	hmm->log_opening = vectors(hmm->quads);
+	for (size_t q = 0; q < hmm->quads; q++)
+		list_ways(m, q, hmm->ways + hmm->first_way[q]);
+	for (size_t i = 0; i < hmm->quads * LANES; i++)
+		OF_STATE(hmm->log_opening, 1, i, 0) =
+		    log(opening && i < m->n ? m->chain.I[i] : OF_STATE(hmm->opening, 1, i, 0));
+}
+
 void
 hmm_free(struct hmm *hmm)
 {
-	FREE(hmm->centre, hmm->whiten, hmm->column_norm, hmm->log_norm, hmm->gate_norm, hmm->out,
-	     hmm->in, hmm->opening, hmm->shares, hmm->background_part, hmm);
+	FREE(hmm->ways, hmm->first_way, hmm->log_opening, hmm->centre, hmm->whiten,
+	     hmm->column_norm, hmm->log_norm, hmm->gate_norm, hmm->out, hmm->in, hmm->opening,
+	     hmm->shares, hmm->background_part, hmm);
 }

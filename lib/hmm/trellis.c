@@ -109,6 +109,25 @@ trellis_drop(struct trellis *tr, size_t rows)
 	memmove(tr->alpha, tr->alpha + gone, left * sizeof(vec));
 }
 
+/* In log space: the neuron that leads to `next`, by the Gumbel-max trick if it is to be drawn. */
+static label
+way_into(const struct hmm *hmm, const double *log_alpha, label next, struct random *random)
+{
+	const size_t q = next / LANES, l = next % LANES;
+	double top = -INFINITY;
+	label best = 0;
+
+	for (const struct way *way = hmm->ways + hmm->first_way[q];
+	     way < hmm->ways + hmm->first_way[q + 1]; way++) {
+		const double score = log_alpha[way->from[l]] + way->log_move[l] -
+		                     (random ? log(-log(random_uniform(random))) : 0);
+
+		best = score > top ? way->from[l] : best;
+		top = MAX(score, top);
+	}
+	return best;
+}
+
 label
 trellis_before(const struct trellis *tr, const struct hmm *hmm, size_t t, label next,
                struct random *random)
@@ -120,6 +139,8 @@ trellis_before(const struct trellis *tr, const struct hmm *hmm, size_t t, label 
 
 	if (tr->step[t].mark & ROW_SURE)
 		return tr->step[t].state;
+	if (hmm->ways && next != NO_STATE)
+		return way_into(hmm, (const double *)(tr->density + first), next, random);
 
 	for (size_t a = 0; a < count; a++) {
 		tr->work[a] = tr->alpha[first + a];

@@ -51,6 +51,10 @@ part_of(const struct training *t, char *const *path, size_t count)
 		                                                     : &(struct store){.lag = 1},
 		                                          .lenient = base->rule == RULE_NONE}));
 		store_free(tracked);
+		if (in.store)
+			calibrate(m, in.store, base);
+		else
+			m->rarity.rows = 0;
 		input_free(&in);
 	}
 	source_close(&s);
@@ -83,6 +87,7 @@ pooled(struct model *m, struct model *more)
 		m = wider;
 	}
 	model_pool(m, more, as);
+	rarity_pool(m, more);
 	model_free(more);
 	words_free(&words);
 	free(as);

@@ -164,6 +164,10 @@ void tell_of_outliers(struct fit fit);
 
 double outlier_density(const struct model *model);
 
+/* Sets a model's rarity by the stored rows alone.  It was fitted to those and, if given, to a base.
+ */
+void calibrate(struct model *model, const struct store *store, const struct model *base);
+
 /* What a model is worth, and how long to go on improving it. */
 
 /* How many numbers a model has learnt: for each state, and in all with its transitions. */

@@ -120,6 +120,13 @@ train(const struct training *t, char *const *paths, size_t count)
 
 		source_close(&s);
 		m = learn_numbers(t, &in, &fit);
+		if (t->rule == RULE_PAPER) {
+			m->rarity.rows = 0;
+		} else if (in.store) {
+			calibrate(m, in.store, t->base);
+			if (t->base)
+				rarity_pool(m, t->base);
+		}
 		input_free(&in);
 	}
 	m->rule = m->rule == RULE_NONE ? RULE_DEFAULT : m->rule;

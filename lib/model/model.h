@@ -113,6 +113,24 @@ struct baseline {
 	double *seam;
 };
 
+enum { QUANTILES = 48 };
+
+/* The longest runs in one column of ordinary rows. */
+struct longest {
+	double missing;
+	double repeated, value; /* of any one value, and which that was */
+	double other;           /* of any but that */
+};
+
+enum { LONGEST_NUMBERS = sizeof(struct longest) / sizeof(double) };
+
+/* How surprising ordinary rows are. */
+struct rarity {
+	double rows;                /* that it stands for; 0 if the model is not calibrated */
+	double quantile[QUANTILES]; /* the surprise that one row in 2^(k/2) reaches */
+	double *longest;            /* d of struct longest */
+};
+
 /* Where the neurons lie on a grid, and what the paper's rule keeps. */
 struct map {
 	struct grid grid;
@@ -138,6 +156,7 @@ struct model {
 	struct chain chain;
 	struct map map;
 	struct baseline baseline;
+	struct rarity rarity;
 
 	uint64_t parent; /* of a part: the fingerprint of the model that it was made with; else 0 */
 	double concentration; /* of the search's prior on transitions; not saved */
@@ -278,6 +297,32 @@ size_t model_state(const struct model *model, const char *word);
 
 /* Adds the model's symbols, if it has any, to a dictionary. */
 void model_enter_symbols(const struct model *model, struct words *words);
+
+/* Rarity: N, where one ordinary row in N is as unusual.  Its log is worked with. */
+
+static inline struct longest *
+model_longest(const struct model *model, size_t j)
+{
+	return (struct longest *)model->rarity.longest + j;
+}
+
+/* The run under way in one column.  Zeroed, there is none. */
+struct streak {
+	double value, rows;
+};
+
+/* Sets the quantiles from surprises, which it reorders; and takes in the runs of more rows. */
+void rarity_fit(struct model *model, double *surprise, size_t count);
+void rarity_add_runs(struct model *model, struct streak *streaks, struct rows rows);
+void rarity_pool(struct model *model, const struct model *more);
+
+/* The log rarity of a surprise, and of the runs that one more row extends. */
+double rarity_of_surprise(const struct rarity *rarity, double surprise);
+double rarity_of_runs(const struct model *model, struct streak *streaks, const double *x,
+                      bool opens);
+
+/* From the log.  Beyond the last quantile it grows only linearly, and so stays finite. */
+double rarity_shown(double log_rarity);
 
 /* Gives states that were found without a map places on one, so that near states lie near. */
 

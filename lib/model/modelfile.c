@@ -9,7 +9,7 @@
 #include "model/model.h"
 #include "model/private.h"
 
-enum { FORMAT = 2, PARTS = 28 };
+enum { FORMAT = 2, PARTS = 31 };
 
 #define MOST 1e18     /* of anything counted */
 #define MISMATCH 1e-9 /* between M and what the counts imply */
@@ -61,6 +61,11 @@ parts_of(struct model *m)
 	    {BLOCK_WHITE, m->baseline.terms > 0, d, DBL_MIN, DBL_MAX, .real = m->baseline.white},
 	    {BLOCK_TRACKED, m->baseline.levels, baseline_level_width(m), -DBL_MAX, DBL_MAX,
 	     .real = m->baseline.level},
+	    {BLOCK_JUDGED, 1, 1, 0, MOST, .real = &m->rarity.rows, .optional = true},
+	    {BLOCK_QUANTILES, m->rarity.rows > 0, QUANTILES, -MOST, MOST,
+	     .real = m->rarity.quantile},
+	    {BLOCK_LONGEST, d, LONGEST_NUMBERS, -DBL_MAX, DBL_MAX, .real = m->rarity.longest,
+	     .optional = true},
 	    {BLOCK_CONTEXT, paper, 1, -DBL_MAX, DBL_MAX, .real = &m->map.context},
 	    {BLOCK_STEPS, 1, 1, 0, MOST, .whole = &m->map.steps, .optional = true},
 	    {BLOCK_RECENT, m->map.recent_count, d, -DBL_MAX, DBL_MAX, .real = m->map.recent},
@@ -280,6 +285,9 @@ check_evidence(struct model *m, const struct block *block)
 	for (size_t i = 0; m->emission.covariance && i < m->n * width; i++)
 		if (m->emission.variance[i * width + i % width] < 0)
 			refuse(&block[BLOCK_VARIANCE], "is negative");
+	for (size_t k = 1; m->rarity.rows > 0 && k < QUANTILES; k++)
+		if (m->rarity.quantile[k] <= m->rarity.quantile[k - 1])
+			refuse(&block[BLOCK_QUANTILES], "must rise");
 	m->emission.symbolic = m->states.name && !m->states.owner;
 	if (m->emission.symbolic && m->d != 1)
 		refuse(&block[BLOCK_NAMES], "needs a model of one column");
@@ -349,6 +357,7 @@ model_from(const struct blocks *blocks)
 	m->states.owner = block[BLOCK_OWNER].heading ? NEW(m->n, size_t) : NULL;
 
 	shape_baseline(m, block);
+	m->rarity.rows = block[BLOCK_JUDGED].heading > 0;
 
 	const struct parts parts = parts_of(m);
 	for (size_t i = 0; i < PARTS; i++)

@@ -82,7 +82,8 @@ take(void *context, const struct run *run, size_t first, size_t end)
 			triples_add(&c->triples, f->path[t - 2 * lag], f->path[t - lag],
 			            f->path[t]);
 	}
-	c->rows = (struct rows){.count = end - first, .d = d, .x = run->x + first * d};
+	c->rows =
+	    (struct rows){.count = end - first, .d = d, .x = filter_held(f, HELD_REST, first)};
 	c->count += (double)c->rows.count;
 	if (!f->model->emission.symbolic)
 		parallel(2, measure, c);
@@ -105,7 +106,7 @@ predict_check(const struct prediction *p, bool labelled)
 	struct check c = {.quantisation = ruler_new(lumped ? lumped : m, true),
 	                  .topographic = ruler_new(lumped ? lumped : m, false)};
 	struct run *run = run_new(p, (struct consumer){.decoding = DECODE_SAMPLE,
-	                                               .needs = NEED_DENSITIES | NEED_INPUT,
+	                                               .needs = NEED_DENSITIES | NEED_PAST,
 	                                               .context = &c,
 	                                               .rows = take});
 

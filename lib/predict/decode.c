@@ -60,6 +60,7 @@ static void
 impose_boundary(const struct run *run, const double *boundary)
 {
 	const size_t n = run->filter->model->n;
+	const bool logs = run->filter->hmm->ways;
 	const struct trellis last =
 	    trellis_of(run, run->filter->rows - run->lag, run->filter->rows);
 
@@ -70,11 +71,14 @@ impose_boundary(const struct run *run, const double *boundary)
 			EACH_LANE (l) {
 				const size_t i = (size_t)last.quad[a] * LANES + l;
 				const double share = last.alpha[a][l] / step->mass;
-				const double weight =
-				    i < n && share > NEGLIGIBLE ? boundary[t * n + i] / share : 0;
+				const bool possible =
+				    i < n &&
+				    (logs ? last.density[a][l] > -INFINITY : share > NEGLIGIBLE);
+				const double posterior = possible ? boundary[t * n + i] : 0;
 
-				last.density[a][l] *= weight;
-				last.alpha[a][l] *= weight;
+				if (!logs)
+					last.density[a][l] *= possible ? posterior / share : 0;
+				last.alpha[a][l] = posterior * step->mass;
 			}
 	}
 }
@@ -194,7 +198,7 @@ paths_join(const struct run *run, size_t t)
 
 	for (size_t a = tr->step[t].first; a < tr->step[t + 1].first; a++)
 		EACH_LANE (l)
-			if (tr->alpha[a][l] > 0)
+			if (hmm->ways ? tr->density[a][l] > -INFINITY : tr->alpha[a][l] > 0)
 				ends[count++] = (label)((size_t)tr->quad[a] * LANES + l);
 	while (count > 1 && t >= run->done + hmm->lag) {
 		const size_t before = count;

@@ -11,13 +11,43 @@ struct round {
 	size_t tile, set, ready;
 };
 
-struct filter *
-filter_new(const struct model *m, unsigned tracking, const struct words *words)
+static unsigned
+tracking_for(const struct model *m, enum decoding decoding, unsigned needs)
 {
+	const bool winners = decoding == DECODE_FILTER && m->rule == RULE_PAPER;
+
+	return (decoding == DECODE_VITERBI ? TRACK_BEST_PATH
+	        : winners                  ? TRACK_WINNERS
+	                                   : TRACK_ALL_PATHS) |
+	       (needs & NEED_DENSITIES ? TRACK_ALL_PATHS : 0u);
+}
+
+struct filter *
+filter_new(const struct model *m, enum decoding decoding, unsigned needs, const struct words *words)
+{
+	const unsigned tracking = tracking_for(m, decoding, needs);
 	struct filter *f = NEW(1, struct filter);
 
-	*f = (struct filter){.model = m, .hmm = hmm_new(m, FOR_PREDICTION), .tracking = tracking};
-	f->history = history_new(m, m->lag);
+	*f = (struct filter){.model = m,
+	                     .hmm = hmm_new(m, FOR_PREDICTION),
+	                     .tracker = tracker_new(m),
+	                     .tracking = tracking,
+	                     .history = history_new(m, m->lag)};
+	hmm_forbid_zeros(f->hmm, m, !(needs & NEED_ANY_START));
+	f->hmm->normalised &= (needs & NEED_DENSITIES) != 0;
+	f->width[HELD_INPUT] = needs & (NEED_INPUT | NEED_RARITY) ? m->d : 0;
+	f->width[HELD_REST] = needs & NEED_PAST || f->tracker ? m->d : 0;
+	if (f->tracker)
+		f->tracked = allocate(1, tracker_size(f->tracker));
+	if (f->tracker && needs & NEED_BASELINE) {
+		f->width[HELD_BASELINE] = m->d;
+		f->width[HELD_TERMS] = tracker_terms(f->tracker);
+	}
+	if (needs & NEED_RARITY) {
+		f->width[HELD_RUNS] = 1;
+		f->streaks = NEW(m->d, struct streak);
+		f->usual = usual_surprises(f->hmm);
+	}
 	if (tracking & TRACK_WINNERS) {
 		f->neurons = neurons_new(m);
 		f->activations = vectors(m->lag * f->hmm->quads);
@@ -44,13 +74,17 @@ filter_free(struct filter *f)
 		neurons_free(f->neurons);
 	hmm_free(f->hmm);
 	history_free(&f->history);
-	FREE(f->extended, f->path, f->mark, f->activations, f->neuron_of, f);
+	tracker_free(f->tracker);
+	for (enum held kind = 0; kind < HELD_KINDS; kind++)
+		free(f->held[kind]);
+	FREE(f->tracked, f->streaks, f->usual, f->extended, f->path, f->mark, f->activations,
+	     f->neuron_of, f);
 }
 
 size_t
 filter_capacity(const struct filter *f)
 {
-	return MAX(MIN(((size_t)1 << 17) / (f->hmm->quads + f->hmm->inputs / LANES), 16384),
+	return MAX(MIN(((size_t)1 << 17) / (f->hmm->quads + f->hmm->d / LANES), 16384),
 	           MAX(1024, 8 * f->model->lag));
 }
 
@@ -140,7 +174,42 @@ reserve(struct filter *f, size_t rows)
 	f->room = rows + rows / 2;
 	RESIZE(f->mark, f->room);
 	RESIZE(f->path, f->room);
-	RESIZE(f->extended, f->hmm->inputs ? f->room * f->hmm->d : 1);
+	for (enum held kind = 0; kind < HELD_KINDS; kind++)
+		if (f->width[kind])
+			RESIZE(f->held[kind], f->room * f->width[kind]);
+	if (f->hmm->inputs)
+		RESIZE(f->extended, MIN(f->room, filter_capacity(f)) * f->hmm->d);
+}
+
+/* Where the rows being fed are to hold numbers of a kind; NULL if those are not needed. */
+static double *
+new_held(const struct filter *f, enum held kind)
+{
+	return f->width[kind] ? filter_held(f, kind, f->rows) : NULL;
+}
+
+/* Holds what is needed of the rows, and returns them as the neurons see them. */
+static struct rows
+prepare(const struct filter *f, struct rows rows)
+{
+	const size_t size = rows.count * rows.d * sizeof *rows.x;
+	double *input = new_held(f, HELD_INPUT), *rest = new_held(f, HELD_REST),
+	       *runs = new_held(f, HELD_RUNS);
+
+	if (input)
+		memcpy(input, rows.x, size);
+	for (size_t t = 0; runs && t < rows.count; t++)
+		runs[t] = rarity_of_runs(f->model, f->streaks, rows.x + t * rows.d,
+		                         rows.mark[t] & ROW_OPENS);
+	if (f->tracker)
+		tracker_run(f->tracker, f->tracked, rows,
+		            (struct tracked){.rest = rest,
+		                             .baseline = new_held(f, HELD_BASELINE),
+		                             .terms = new_held(f, HELD_TERMS)});
+	else if (rest)
+		memcpy(rest, rows.x, size);
+	rows.x = rest ? rest : rows.x;
+	return rows;
 }
 
 void
@@ -149,6 +218,7 @@ filter_feed(struct filter *f, struct rows rows)
 	const size_t start = f->position, lag = f->model->lag;
 
 	reserve(f, f->rows + rows.count);
+	rows = prepare(f, rows);
 	/* With a lag, the first rows of a sequence have none to follow. */
 	memset(f->mark, 0, rows.count);
 	for (size_t t = 0, end; t < rows.count; f->position += end - t, t = end) {
@@ -174,6 +244,10 @@ filter_drop(struct filter *f, size_t rows)
 	if (f->tracking & TRACK_BEST_PATH)
 		trellis_drop(&f->best, rows);
 	memmove(f->path, f->path + rows, f->rows * sizeof *f->path);
+	for (enum held kind = 0; kind < HELD_KINDS; kind++)
+		if (f->width[kind])
+			memmove(f->held[kind], filter_held(f, kind, rows),
+			        f->rows * f->width[kind] * sizeof(double));
 }
 
 static void
@@ -202,6 +276,10 @@ filter_transfer(struct filter *f, struct transfer *t)
 	         MIN(f->history.seen, f->history.span) * f->model->d * sizeof(double));
 	transfer(t, &f->rows, sizeof f->rows);
 	reserve(f, f->rows);
+	transfer(t, f->tracked, f->tracker ? tracker_size(f->tracker) : 0);
+	transfer(t, f->streaks, f->streaks ? f->model->d * sizeof *f->streaks : 0);
+	for (enum held kind = 0; kind < HELD_KINDS; kind++)
+		transfer(t, f->held[kind], f->rows * f->width[kind] * sizeof(double));
 	if (f->tracking & TRACK_ALL_PATHS)
 		transfer_trellis(f, &f->all, t);
 	if (f->tracking & TRACK_BEST_PATH)
@@ -216,4 +294,27 @@ double
 filter_log_density(const struct filter *f, size_t t)
 {
 	return f->all.step[t].top + log(f->all.step[t].ratio);
+}
+
+double
+filter_rarity(const struct filter *f, size_t t)
+{
+	const struct model *m = f->model;
+	const double surprise =
+	    completed_surprise(f->all.step + t, f->usual, filter_held(f, HELD_INPUT, t), m->d);
+
+	return rarity_shown(fmax(isnan(surprise) ? 0 : rarity_of_surprise(&m->rarity, surprise),
+	                         *filter_held(f, HELD_RUNS, t)));
+}
+
+struct rows
+filter_past(const struct filter *f, size_t t)
+{
+	const struct step *step = (f->tracking & TRACK_BEST_PATH ? f->best : f->all).step;
+	const size_t reach = MIN(model_reach(f->model) * f->model->lag, t);
+	size_t first = t;
+
+	while (first > t - reach && !(step[first].mark & ROW_OPENS))
+		first--;
+	return (struct rows){t + 1 - first, f->model->d, filter_held(f, HELD_REST, first), NULL};
 }

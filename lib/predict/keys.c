@@ -2,8 +2,6 @@
  */
 #include "predict/private.h"
 
-#define NO_ROW UINT32_MAX
-
 struct keys {
 	struct key {
 		char *saved;   /* its sequence; NULL if none is open */

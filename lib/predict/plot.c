@@ -98,13 +98,17 @@ add_row(struct plot *p, const struct run *run, size_t t)
 	const size_t state = model_owner(run->filter->model, result.posterior.neuron),
 	             colour = p->colour[state];
 	const bool opens = run->filter->best.step[t].mark & ROW_OPENS;
+	const double *baseline =
+	    run->filter->width[HELD_BASELINE] ? filter_held(run->filter, HELD_BASELINE, t) : NULL;
 	double y[MOST_TRACES], level[MOST_TRACES] = {0}, *row = run->memory;
 
 	for (size_t j = 0; j < p->columns; j++) {
 		y[j] = result.x[p->column[j]];
-		level[j] = m->emission.W[state * m->d + p->column[j]];
+		level[j] = angle_shown(m, p->column[j],
+		                       m->emission.W[state * m->d + p->column[j]] +
+		                           (baseline ? baseline[p->column[j]] : 0));
 	}
-	y[p->columns] = result.surprise;
+	y[p->columns] = run->consumer.needs & NEED_RARITY ? log10(result.rarity) : result.surprise;
 	sketch_add(&p->by_row, (double)note->serial + 1, false, colour, y, level);
 
 	p->untimed |= !run->keys && opens && note->time < p->latest;
@@ -255,9 +259,11 @@ print_trace(const struct plot *p, size_t k, size_t trace)
 	                : least > 2 * power ? 5
 	                                    : 2));
 
-	const char *column = trace == p->columns ? output_names[p->p->format.field[0]]
-	                     : columns->name     ? columns->name[p->column[trace]]
-	                                         : NULL;
+	const char *column =
+	    trace == p->columns
+	        ? (format_has(&p->p->format, PRINT_RARITY) ? "log10 rarity" : "surprise")
+	    : columns->name ? columns->name[p->column[trace]]
+	                    : NULL;
 	char *to = text_room(&name, NUMBER_ROOM);
 	if (column)
 		text_add(&name, column, strlen(column));
@@ -433,12 +439,12 @@ predict_plot(const struct prediction *prediction)
 	const struct model *m = prediction->model[0];
 	struct plot p = {.p = prediction,
 	                 .lumped = m->states.owner ? model_lump(m) : NULL,
-	                 .levels = true,
+	                 .levels = !m->emission.taps,
 	                 .latest = -INFINITY};
 	struct run *run =
 	    run_new(prediction, (struct consumer){.decoding = DECODE_VITERBI,
-	                                          .needs = format_needs(&prediction->format) |
-	                                                   NEED_INPUT | NEED_NOTES,
+	                                          .needs = format_needs(&prediction->format, m) |
+	                                                   NEED_INPUT | NEED_BASELINE | NEED_NOTES,
 	                                          .memory = sizeof(double),
 	                                          .context = &p,
 	                                          .begin = begin,

@@ -34,6 +34,9 @@ prediction_load(struct prediction *p, char *const *models, size_t count)
 		p->model[k] = model_read(models[k]);
 		check_alike(p, k);
 		model_enter_symbols(p->model[k], &p->words);
+		if (format_has(&p->format, PRINT_RARITY) &&
+		    (p->model[k]->rarity.rows == 0 || p->model[k]->emission.symbolic))
+			calibrate_by_simulation(p->model[k]);
 	}
 }
 

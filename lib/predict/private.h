@@ -1,6 +1,7 @@
 /* The one prediction loop, and its parts. */
 #pragma once
 
+#include "baseline/baseline.h"
 #include "hmm/hmm.h"
 #include "predict/predict.h"
 
@@ -55,29 +56,53 @@ transfer(struct transfer *t, void *bytes, size_t size)
 
 /* filter.c: the forward pass of one model.  It holds the rows fed to it until they are dropped. */
 
+/* What is wanted of a run. */
+enum needs {
+	NEED_DENSITIES = 1 << 0,
+	NEED_RARITY = 1 << 1,
+	NEED_INPUT = 1 << 2,
+	NEED_PAST = 1 << 3, /* the rows as the neurons see them, as far back as they look */
+	NEED_BASELINE = 1 << 4,
+	NEED_NOTES = 1 << 5,
+	NEED_ANY_START = 1 << 6, /* a stream may be joined anywhere, whatever a written I says */
+	NEED_EACH_ROW = 1 << 7,  /* interleaved rows are taken one by one, not grouped by key */
+};
+
 enum tracking {
 	TRACK_ALL_PATHS = 1, /* the forward algorithm, which gives densities */
 	TRACK_BEST_PATH = 2, /* Viterbi's */
 	TRACK_WINNERS = 4,   /* the paper's equations 1 to 3 */
 };
 
+/* The numbers that may be held for each row. */
+enum held { HELD_INPUT, HELD_REST, HELD_BASELINE, HELD_TERMS, HELD_RUNS, HELD_KINDS };
+
 enum { TILES = 8 };
+
+#define NO_ROW UINT32_MAX
 
 struct filter {
 	const struct model *model;
 	struct hmm *hmm;
+	struct tracker *tracker; /* NULL if there is no baseline or angle */
 	unsigned tracking;
+
+	/* For each row. */
 	size_t rows, room;
 	struct trellis all, best;
-	label *path; /* each row's winner or, once decoded, its neuron */
+	label *path; /* its winner or, once decoded, its neuron */
+	double *held[HELD_KINDS];
+	size_t width[HELD_KINDS]; /* 0 for those not needed */
 
-	/* What it remembers of the sequence, besides the rows. */
+	/* What it remembers of the sequence. */
 	size_t position;
+	void *tracked;
 	struct history history;
-	vec *activations; /* the paper's, for each of the last `lag` rows */
+	struct streak *streaks; /* d, for rarity */
+	vec *activations;       /* the paper's, for each of the last `lag` rows */
 
 	uint8_t *mark;
-	double *extended;
+	double *extended, *usual;
 	struct trellis emitted[2][TILES];
 	struct neurons *neurons;
 	label *neuron_of; /* for each symbol that was known at the start */
@@ -85,7 +110,8 @@ struct filter {
 };
 
 /* `words` numbers the symbols, if the model is of those. */
-struct filter *filter_new(const struct model *model, unsigned tracking, const struct words *words);
+struct filter *filter_new(const struct model *model, enum decoding decoding, unsigned needs,
+                          const struct words *words);
 void filter_free(struct filter *filter);
 
 /* The most rows to feed at once, for the filter to stay small. */
@@ -99,19 +125,25 @@ void filter_drop(struct filter *filter, size_t rows);
 /* Saves or restores the rows that it holds, and what it remembers. */
 void filter_transfer(struct filter *filter, struct transfer *t);
 
+static inline double *
+filter_held(const struct filter *f, enum held kind, size_t t)
+{
+	return f->held[kind] + t * f->width[kind];
+}
+
 /* The log of a row's density given those before it. */
 double filter_log_density(const struct filter *filter, size_t t);
+double filter_rarity(const struct filter *filter, size_t t);
+
+/* Row t as the neurons see it, after those of its sequence that they may look back at. */
+struct rows filter_past(const struct filter *filter, size_t t);
+
+/* uncalibrated.c: gives a model the rarity of rows drawn from it. */
+void calibrate_by_simulation(struct model *model);
 
 /* run.c: the loop.  It reads, filters and decodes, and hands the results to a consumer. */
 
 struct run;
-
-enum needs {
-	NEED_DENSITIES = 1,
-	NEED_INPUT = 2,
-	NEED_NOTES = 4,
-	NEED_EACH_ROW = 8, /* interleaved rows are to be taken one by one, not grouped by key */
-};
 
 struct consumer {
 	enum decoding decoding;
@@ -147,6 +179,7 @@ struct run {
 	struct filter **filters; /* one for each model */
 	struct filter *filter;   /* the first */
 	size_t lag;              /* the longest */
+	size_t context;          /* the rows that are kept after they are done */
 	struct rows fed;
 	struct batch batch;
 	size_t serial, sequences; /* the rows before this batch; the sequences that have ended */
@@ -158,7 +191,6 @@ struct run {
 	/* For each row that the filters hold.  The first `done` have been handed on. */
 	size_t done, room;
 	uint32_t *blanks;
-	double *x;
 	struct note *notes;
 	struct text text;
 
@@ -243,19 +275,64 @@ void order_add(struct order *order, size_t serial, struct text *line); /* and em
 void order_flush(struct order *order, size_t rows);
 void order_free(struct order *order);
 
-/* fields.c: the fields of -p. */
+/* outlook.c: forecasts, from a row's posterior, its baseline and the rows before it. */
 
 /* What is known of a row, or of a step still to come. */
 struct result {
 	struct posterior posterior;
+	size_t row;                        /* among those that the filter holds, or NO_ROW */
+	size_t later;                      /* the steps from that row to this */
+	const struct forecaster *forecast; /* where neurons look back, once they have been run on */
 	const double *x;
 	bool averaged; /* x is a mean of rows, with no digits of its own to keep */
-	double surprise;
+	double surprise, rarity;
 };
 
-/* What a format needs of a run, and what the run then knows of a row. */
-unsigned format_needs(const struct format *format);
 struct result run_result(const struct run *run, size_t t);
+
+/* What lies so many steps on from each neuron. */
+struct outlook {
+	const struct filter *filter;
+	size_t steps;
+	bool simulated;          /* the neurons look back, so the rest does not hold */
+	double *moves;           /* n x n; NULL for no step */
+	size_t *next;            /* the most probable neuron there */
+	double *lead;            /* and by how much */
+	double *mean, *variance; /* n x d */
+};
+
+struct outlook outlook_new(const struct filter *filter, size_t steps);
+void outlook_free(struct outlook *outlook);
+
+/* One for each thread. */
+struct workspace {
+	struct forecaster *forecaster;
+	double *mean, *variance; /* d */
+	double *baseline;        /* d, and then the variance of its forecast */
+	double *row;             /* extended */
+	double neurons[];        /* 2n */
+};
+
+struct workspace *workspace_new(const struct outlook *outlook);
+void workspace_free(struct workspace *workspace);
+
+/* The distribution over the neurons ahead, and the most probable one of the most probable state. */
+const double *outlook_probabilities(const struct outlook *o, struct result *r, struct workspace *w);
+size_t outlook_neuron(const struct outlook *o, struct result *r, struct workspace *w);
+
+/* These set the workspace's mean: to the expected row ahead, with its variance; to the most
+ * probable; to this row's expected values. */
+void outlook_moments(const struct outlook *o, struct result *r, struct workspace *w);
+void outlook_mode(const struct outlook *o, struct result *r, struct workspace *w);
+void outlook_impute(const struct outlook *o, struct result *r, struct workspace *w);
+
+/* Sets the workspace's baseline to that of so many steps on. */
+void outlook_baseline(const struct outlook *o, const struct result *r, size_t steps,
+                      struct workspace *w);
+
+/* fields.c: the fields of -p. */
+
+unsigned format_needs(const struct format *format, const struct model *model);
 
 struct printer;
 
@@ -269,12 +346,14 @@ size_t printer_weight(const struct printer *printer);
 /* The line for each neuron when it is certain; NULL if lines depend on more, or are too long. */
 const struct labels *printer_lines(const struct printer *printer);
 
-/* Room for print_line() to work in; one for each thread. */
-vec *printer_scratch(const struct printer *printer);
+struct workspace *printer_workspace(const struct printer *printer);
 
 /* Appends the fields, and ends the line. */
-void print_line(const struct printer *printer, const struct result *result, vec *scratch,
+void print_line(const struct printer *printer, struct result *result, struct workspace *workspace,
                 struct text *text);
+
+/* Appends a number and a blank. */
+void put_whole(struct text *text, size_t value);
 
 /* Appends a field of the input and a blank, in quotes only if it would not stay one field. */
 void put_spelt(struct text *text, struct field field);

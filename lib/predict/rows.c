@@ -11,12 +11,12 @@ struct listing {
 	/* For interleaved sequences. */
 	struct order *order;
 	struct text line;
-	vec *scratch;
+	struct workspace *workspace;
 };
 
 INLINE void
-format_row(const struct listing *l, const struct labels *lines, size_t t, vec *scratch,
-           struct text *text)
+format_row(const struct listing *l, const struct labels *lines, size_t t,
+           struct workspace *workspace, struct text *text)
 {
 	const struct run *run = l->run;
 
@@ -27,14 +27,15 @@ format_row(const struct listing *l, const struct labels *lines, size_t t, vec *s
 		const struct posterior posterior = run_posterior(run, t);
 
 		if (posterior.nodes)
-			print_line(l->printer, &(struct result){.posterior = posterior}, scratch,
-			           text);
+			print_line(l->printer,
+			           &(struct result){.posterior = posterior, .row = NO_ROW},
+			           workspace, text);
 		else
 			text_label(text, lines, posterior.neuron);
 	} else {
-		const struct result result = run_result(run, t);
+		struct result result = run_result(run, t);
 
-		print_line(l->printer, &result, scratch, text);
+		print_line(l->printer, &result, workspace, text);
 	}
 }
 
@@ -43,11 +44,11 @@ format_rows(void *context, size_t first, size_t end, struct text *text)
 {
 	const struct listing *l = context;
 	const struct labels *lines = printer_lines(l->printer);
-	vec *scratch = printer_scratch(l->printer);
+	struct workspace *workspace = printer_workspace(l->printer);
 
 	for (size_t t = l->first + first; t < l->first + end; t++)
-		format_row(l, lines, t, scratch, text);
-	free(scratch);
+		format_row(l, lines, t, workspace, text);
+	workspace_free(workspace);
 }
 
 static void
@@ -68,7 +69,7 @@ print_rows(void *context, const struct run *run, size_t first, size_t end)
 	if (!l->order)
 		output_items(end - first, printer_weight(l->printer), format_rows, l);
 	for (size_t t = first; l->order && t < end; t++) {
-		format_row(l, printer_lines(l->printer), t, l->scratch, &l->line);
+		format_row(l, printer_lines(l->printer), t, l->workspace, &l->line);
 		order_add(l->order, run->notes[t].serial, &l->line);
 	}
 }
@@ -88,21 +89,24 @@ void
 predict_rows(const struct prediction *p)
 {
 	struct listing l = {0};
-	struct run *run = run_new(p, (struct consumer){.decoding = p->decoding,
-	                                               .needs = format_needs(&p->format),
-	                                               .context = &l,
-	                                               .begin = begin,
-	                                               .rows = print_rows,
-	                                               .pause = print_blanks});
+	struct run *run = run_new(
+	    p, (struct consumer){.decoding = p->decoding,
+	                         .needs = format_needs(&p->format, p->model[0]) |
+	                                  (p->decoding == DECODE_FILTER ? NEED_ANY_START : 0),
+	                         .context = &l,
+	                         .begin = begin,
+	                         .rows = print_rows,
+	                         .pause = print_blanks});
 
 	l.run = run;
 	l.printer = printer_new(run->filter, &p->format, &p->words);
-	l.scratch = printer_scratch(l.printer);
+	l.workspace = printer_workspace(l.printer);
 	run->consumer.light = printer_lines(l.printer) && run->filter->hmm->quads <= LIGHT_QUADS;
 	run_through(run);
 	if (l.order)
 		order_free(l.order);
 	printer_free(l.printer);
 	run_free(run);
-	FREE(l.line.bytes, l.scratch);
+	workspace_free(l.workspace);
+	free(l.line.bytes);
 }

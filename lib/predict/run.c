@@ -7,21 +7,18 @@ struct run *
 run_new(const struct prediction *p, struct consumer consumer)
 {
 	struct run *run = NEW(1, struct run);
-	const bool winners = consumer.decoding == DECODE_FILTER && p->model[0]->rule == RULE_PAPER;
-	unsigned tracking = consumer.needs & NEED_DENSITIES ? TRACK_ALL_PATHS : 0;
 
-	tracking |= consumer.decoding == DECODE_VITERBI ? TRACK_BEST_PATH
-	            : winners                           ? TRACK_WINNERS
-	                                                : TRACK_ALL_PATHS;
 	*run = (struct run){.p = p,
 	                    .consumer = consumer,
 	                    .filters = NEW(p->count, struct filter *),
 	                    .memory = allocate(1, consumer.memory)};
 	for (size_t k = 0; k < p->count; k++) {
-		run->filters[k] = filter_new(p->model[k], tracking, &p->words);
+		run->filters[k] =
+		    filter_new(p->model[k], consumer.decoding, consumer.needs, &p->words);
 		run->lag = MAX(run->lag, p->model[k]->lag);
 	}
 	run->filter = run->filters[0];
+	run->context = run->lag * (1 + (consumer.needs & NEED_PAST ? model_reach(p->model[0]) : 0));
 	return run;
 }
 
@@ -34,16 +31,10 @@ run_free(struct run *run)
 		run_free(run->beside);
 	keys_free(run->keys);
 	spool_free(&run->spilled);
-	FREE(run->filters, run->blanks, run->x, run->notes, run->text.bytes, run->memory, run);
+	FREE(run->filters, run->blanks, run->notes, run->text.bytes, run->memory, run);
 }
 
 /* The rows that are held. */
-
-static size_t
-values_held(const struct run *run)
-{
-	return run->consumer.needs & NEED_INPUT ? run->filter->model->d : 0;
-}
 
 static size_t
 notes_held(const struct run *run)
@@ -58,7 +49,6 @@ reserve(struct run *run, size_t rows)
 		return;
 	run->room = rows + rows / 2;
 	RESIZE(run->blanks, run->room);
-	RESIZE(run->x, run->room * values_held(run));
 	RESIZE(run->notes, run->room * notes_held(run));
 }
 
@@ -81,10 +71,9 @@ take_note(struct run *run, size_t place)
 static void
 hold(struct run *run, struct rows rows, const uint32_t *places, size_t first)
 {
-	const size_t held = run->filter->rows, d = values_held(run);
+	const size_t held = run->filter->rows;
 
 	reserve(run, held + rows.count);
-	memcpy(run->x + held * d, rows.x, rows.count * d * sizeof *run->x);
 	if (!places)
 		memcpy(run->blanks + held, run->batch.blanks + first,
 		       rows.count * sizeof *run->blanks);
@@ -97,9 +86,11 @@ hold(struct run *run, struct rows rows, const uint32_t *places, size_t first)
 void
 run_drop(struct run *run, bool all)
 {
-	/* With a long lag, waits until there are as many to drop as to move. */
-	const size_t gone = all ? run->done : run->done < 2 * run->lag ? 0 : run->done - run->lag;
-	const size_t left = run->filter->rows - gone, d = values_held(run);
+	/* With a long context, waits until there are as many to drop as to move. */
+	const size_t gone = all                            ? run->done
+	                    : run->done < 2 * run->context ? 0
+	                                                   : run->done - run->context;
+	const size_t left = run->filter->rows - gone;
 
 	if (!gone)
 		return;
@@ -107,7 +98,6 @@ run_drop(struct run *run, bool all)
 		filter_drop(run->filters[k], gone);
 	run->done -= gone;
 	memmove(run->blanks, run->blanks + gone, left * sizeof *run->blanks);
-	memmove(run->x, run->x + gone * d, left * d * sizeof *run->x);
 	if (!notes_held(run))
 		return;
 	const size_t bytes = left ? run->notes[gone].text : run->text.length;
@@ -130,11 +120,23 @@ run_transfer(struct run *run, struct transfer *t)
 	reserve(run, rows);
 	transfer(t, &run->done, sizeof run->done);
 	transfer(t, run->blanks, rows * sizeof *run->blanks);
-	transfer(t, run->x, rows * values_held(run) * sizeof *run->x);
 	transfer(t, run->notes, rows * notes_held(run) * sizeof *run->notes);
 	transfer(t, &bytes, sizeof bytes);
 	RESERVE(run->text.bytes, run->text.room, bytes);
 	transfer(t, run->text.bytes, run->text.length = bytes);
+}
+
+struct result
+run_result(const struct run *run, size_t t)
+{
+	const unsigned needs = run->consumer.needs;
+
+	return (struct result){
+	    .posterior = run_posterior(run, t),
+	    .row = t,
+	    .x = needs & NEED_INPUT ? filter_held(run->filter, HELD_INPUT, t) : NULL,
+	    .surprise = needs & NEED_DENSITIES ? 0 - filter_log_density(run->filter, t) : 0,
+	    .rarity = needs & NEED_RARITY ? filter_rarity(run->filter, t) : 0};
 }
 
 /* The loop. */

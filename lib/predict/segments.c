@@ -3,7 +3,7 @@
 
 struct timeline {
 	struct printer *printer;
-	vec *scratch;
+	struct workspace *workspace;
 	struct text text;
 };
 
@@ -11,9 +11,9 @@ struct timeline {
 struct stay {
 	size_t state, first, rows; /* `first` counts from the start of the sequence */
 	double start;
-	char *opening;   /* its line, as far as the start */
-	double surprise; /* the greatest */
-	double sum[];    /* of each column, and then how many values each has had */
+	char *opening;           /* its line, as far as the start */
+	double surprise, rarity; /* the greatest */
+	double sum[];            /* of each column, and then how many values each has had */
 };
 
 static void
@@ -21,13 +21,6 @@ begin(void *context, const struct run *run)
 {
 	(void)context;
 	print_header(run, "sequence start end duration state");
-}
-
-static void
-put_whole(struct text *text, size_t value)
-{
-	text_end(text, number_whole(text_room(text, NUMBER_ROOM), value));
-	text_char(text, ' ');
 }
 
 /* Row t's clock as it was spelt or, if it has none, its number. */
@@ -63,7 +56,8 @@ open_stay(struct timeline *l, const struct run *run, size_t t)
 	                      0,
 	                      run->notes[t].time,
 	                      string_of(l->text.bytes + length, l->text.length - length),
-	                      -INFINITY};
+	                      -INFINITY,
+	                      0};
 	l->text.length = length;
 }
 
@@ -99,7 +93,8 @@ close_stay(struct timeline *l, const struct run *run, size_t t, double until)
 	result.x = run->filter->model->emission.symbolic ? result.x : stay->sum;
 	result.averaged = true;
 	result.surprise = stay->surprise;
-	print_line(l->printer, &result, l->scratch, &l->text);
+	result.rarity = stay->rarity;
+	print_line(l->printer, &result, l->workspace, &l->text);
 	free(stay->opening);
 }
 
@@ -107,6 +102,7 @@ static void
 add_row(struct stay *stay, const struct result *result, size_t d)
 {
 	stay->surprise = MAX(stay->surprise, result->surprise);
+	stay->rarity = MAX(stay->rarity, result->rarity);
 	for (size_t j = 0; result->x && j < d; j++)
 		if (!isnan(result->x[j])) {
 			stay->sum[j] += result->x[j];
@@ -151,7 +147,7 @@ end_sequence(void *context, const struct run *run)
 void
 predict_segments(const struct prediction *p)
 {
-	const unsigned needs = format_needs(&p->format) | NEED_NOTES | NEED_EACH_ROW;
+	const unsigned needs = format_needs(&p->format, p->model[0]) | NEED_NOTES | NEED_EACH_ROW;
 	const size_t sums = needs & NEED_INPUT ? 2 * p->model[0]->d : 0;
 	struct timeline l = {0};
 	struct run *run =
@@ -164,9 +160,10 @@ predict_segments(const struct prediction *p)
 	                                 .end = end_sequence});
 
 	l.printer = printer_new(run->filter, &p->format, &p->words);
-	l.scratch = printer_scratch(l.printer);
+	l.workspace = printer_workspace(l.printer);
 	run_through(run);
 	printer_free(l.printer);
 	run_free(run);
-	FREE(l.scratch, l.text.bytes);
+	workspace_free(l.workspace);
+	free(l.text.bytes);
 }

@@ -3,18 +3,72 @@
 
 #include "predict/private.h"
 
-enum { FORECAST_BATCH = 1 << 16 }; /* bytes */
+#define OUTLYING_ROW 40.0 /* half the squared distance to the nearest neuron, less one a column */
+#define OUTLIER_LOSS 5.0  /* nats */
+#define FEW_OUTLIERS 0.05 /* of the rows: more are no accident, and are not forgiven */
 
-/* Each sequence keeps its log-likelihood so far under each model. */
+enum {
+	FORECAST_BATCH = 1 << 16, /* bytes */
+	FORECAST_PATHS = 256,     /* simulated, where neurons look back */
+};
+
+struct scoring {
+	struct text text;
+	double *density; /* for each model */
+};
+
+/* What each sequence keeps for each model. */
+struct score {
+	double log_likelihood;
+	double robust, outliers; /* the same with outliers forgiven, and how many those were */
+};
+
 static void
 add_scores(void *context, const struct run *run, size_t first, size_t end)
 {
-	double *score = run->memory;
+	struct score *score = run->memory;
 
 	(void)context;
-	for (size_t k = 0; k < run->p->count; k++)
-		for (size_t t = first; t < end; t++)
-			score[k] += filter_log_density(run->filters[k], t);
+	for (size_t t = first; t < end; t++)
+		score->log_likelihood += filter_log_density(run->filter, t);
+}
+
+static bool
+is_outlier(const struct filter *f, size_t t)
+{
+	return f->all.step[t].misfit > OUTLYING_ROW + (double)f->hmm->d;
+}
+
+/*
+ * A row that is an outlier to a model costs it a bounded amount more than it costs the best model,
+ * and nothing more if it is an outlier there too.  Nor does the move on from such a row.
+ */
+static void
+add_robust_scores(void *context, const struct run *run, size_t first, size_t end)
+{
+	struct score *score = run->memory;
+	double *density = ((struct scoring *)context)->density;
+
+	for (size_t t = first; t < end; t++) {
+		for (size_t k = 0; k < run->p->count; k++)
+			density[k] = filter_log_density(run->filters[k], t);
+		const size_t best = largest(density, run->p->count);
+
+		for (size_t k = 0; k < run->p->count; k++) {
+			const struct filter *f = run->filters[k];
+			const bool follows = !(f->all.step[t].mark & ROW_BREAK),
+			           outlier = is_outlier(f, t);
+			const double loss = density[best] - density[k];
+			const double most =
+			    outlier ? (is_outlier(run->filters[best], t) ? 0 : OUTLIER_LOSS)
+			    : follows && is_outlier(f, t - f->model->lag) ? 0
+			                                                  : loss;
+
+			score[k].log_likelihood -= loss;
+			score[k].robust -= MIN(loss, most);
+			score[k].outliers += outlier;
+		}
+	}
 }
 
 static void
@@ -34,9 +88,10 @@ begin_scores(void *context, const struct run *run)
 }
 
 static void
-print_score(void *text, const struct run *run)
+print_score(void *context, const struct run *run)
 {
-	const double score = *(const double *)run->memory;
+	struct text *text = &((struct scoring *)context)->text;
+	const double score = ((const struct score *)run->memory)->log_likelihood;
 
 	run_kept(run, run->filter->rows - 1, text);
 	text_end(text, number_whole(text_room(text, NUMBER_ROOM), run->sequence.length));
@@ -53,12 +108,22 @@ begin_classes(void *context, const struct run *run)
 }
 
 static void
-print_class(void *text, const struct run *run)
+print_class(void *context, const struct run *run)
 {
 	const struct prediction *p = run->p;
-	const double *score = run->memory;
+	struct text *text = &((struct scoring *)context)->text;
+	double *score = ((struct scoring *)context)->density, lead = INFINITY;
+	const double rows = (double)run->sequence.length;
+
+	for (size_t k = 0; k < p->count; k++) {
+		const struct score *s = (const struct score *)run->memory + k;
+		const double spoilt =
+		    1 + (double)p->model[k]->emission.taps; /* rows, by each wild one */
+		const bool few = s->outliers <= fmin(spoilt + FEW_OUTLIERS * rows, rows / 2);
+
+		score[k] = few ? s->robust : s->log_likelihood;
+	}
 	const size_t best = largest(score, p->count);
-	double lead = INFINITY;
 
 	for (size_t k = 0; k < p->count; k++)
 		lead = k == best ? lead : fmin(lead, score[best] - score[k]);
@@ -70,15 +135,15 @@ print_class(void *text, const struct run *run)
 static void
 score_sequences(const struct prediction *p, struct consumer consumer)
 {
-	struct text text = {0};
+	struct scoring scoring = {.density = NEW(p->count, double)};
 
 	consumer.needs = NEED_DENSITIES;
-	consumer.memory = p->count * sizeof(double);
-	consumer.context = &text;
+	consumer.memory = p->count * sizeof(struct score);
+	consumer.context = &scoring;
 	struct run *run = run_new(p, consumer);
 	run_through(run);
 	run_free(run);
-	free(text.bytes);
+	FREE(scoring.text.bytes, scoring.density);
 }
 
 void
@@ -91,8 +156,9 @@ predict_scores(const struct prediction *p)
 void
 predict_classes(const struct prediction *p)
 {
-	score_sequences(
-	    p, (struct consumer){.begin = begin_classes, .rows = add_scores, .end = print_class});
+	score_sequences(p, (struct consumer){.begin = begin_classes,
+	                                     .rows = add_robust_scores,
+	                                     .end = print_class});
 }
 
 struct forecast {
@@ -100,8 +166,10 @@ struct forecast {
 	struct printer *printer;
 	size_t steps;
 	bool greedy;
-	uint32_t *quads; /* all of them, in order */
-	vec *weights;    /* two distributions over the neurons */
+	uint32_t *quads;               /* all of them, in order */
+	vec *weights;                  /* two distributions over the neurons */
+	struct forecaster *forecaster; /* if they look back */
+	struct workspace *workspace;
 	struct text text;
 };
 
@@ -119,29 +187,48 @@ posterior_in(const struct forecast *f, size_t state)
 	return posterior_of(f->quads, f->weights, quads_for(m->n), total(weights, m->n));
 }
 
+/* Moves the result on by a step. */
 static void
-print_steps(struct forecast *f, const struct run *run, struct posterior now)
+step_on(struct forecast *f, struct result *r)
 {
 	const struct model *m = f->model;
 	const size_t quads = quads_for(m->n);
-	vec *scratch = printer_scratch(f->printer);
+	vec *next = r->posterior.weight == f->weights ? f->weights + quads : f->weights;
 
-	if (f->greedy)
-		now = posterior_in(f, posterior_state(&now, m, (double *)scratch));
-	for (size_t step = 0; step < f->steps; step++) {
-		vec *next = now.weight == f->weights ? f->weights + quads : f->weights;
+	if (f->forecaster)
+		forecast_step(f->forecaster);
+	if (f->forecaster && !f->greedy)
+		memcpy(next, f->forecaster->probability, m->n * sizeof(double));
+	else
+		posterior_carry(&r->posterior, m->chain.A, m->n, (double *)next);
+	r->posterior = posterior_of(f->quads, next, quads, total((double *)next, m->n));
+	r->later++;
+}
 
-		posterior_carry(&now, m->chain.A, m->n, (double *)next);
-		now = posterior_of(f->quads, next, quads, total((double *)next, m->n));
+static void
+print_steps(struct forecast *f, const struct run *run, struct result r)
+{
+	const struct model *m = f->model;
+	double *scratch = f->workspace->neurons;
+
+	if (f->forecaster) {
+		posterior_carry(&r.posterior, NULL, m->n, scratch);
+		forecast_start(f->forecaster,
+		               r.row == NO_ROW ? (struct rows){.d = m->d}
+		                               : filter_past(run->filter, r.row),
+		               scratch, 0);
+	}
+	for (r.forecast = f->forecaster; r.later <= f->steps; step_on(f, &r)) {
 		if (f->greedy)
-			now = posterior_in(f, posterior_state(&now, m, (double *)scratch));
-		run_kept(run, run->filter->rows - 1, &f->text);
-		print_line(f->printer, &(struct result){.posterior = now}, scratch, &f->text);
+			r.posterior = posterior_in(f, posterior_state(&r.posterior, m, scratch));
+		if (!r.later)
+			continue;
+		run_kept(run, r.row, &f->text);
+		print_line(f->printer, &r, f->workspace, &f->text);
 		if (f->text.length > FORECAST_BATCH)
 			output_text(&f->text);
 	}
 	output_text(&f->text);
-	free(scratch);
 }
 
 static void
@@ -158,7 +245,7 @@ print_beyond(void *context, const struct run *run)
 
 	if (run->sequences)
 		text_char(&f->text, '\n');
-	print_steps(f, run, run_posterior(run, run->filter->rows - 1));
+	print_steps(f, run, run_result(run, run->filter->rows - 1));
 }
 
 void
@@ -166,18 +253,32 @@ predict_beyond(const struct prediction *p, size_t steps, bool greedy, const char
 {
 	const struct model *m = p->model[0];
 	const size_t quads = quads_for(m->n), state = start ? model_state(m, start) : 0;
-	struct forecast f = {m, NULL, steps, greedy, NEW(quads, uint32_t), vectors(2 * quads), {0}};
+	struct forecast f = {.model = m,
+	                     .steps = steps,
+	                     .greedy = greedy,
+	                     .quads = NEW(quads, uint32_t),
+	                     .weights = vectors(2 * quads)};
 	struct run *run = run_new(
-	    p, (struct consumer){.context = &f, .begin = begin_forecasts, .end = print_beyond});
+	    p, (struct consumer){.needs = format_needs(&p->format, m) | NEED_PAST | NEED_ANY_START,
+	                         .context = &f,
+	                         .begin = begin_forecasts,
+	                         .end = print_beyond});
 	struct format format = p->format;
 
 	format.ahead = 0; /* each line is of the step reached */
 	f.printer = printer_new(run->filter, &format, &p->words);
+	f.workspace = printer_workspace(f.printer);
+	if (m->emission.taps)
+		f.forecaster = forecast_new(m, run->filter->hmm, FORECAST_PATHS);
 	for (uint32_t q = 0; q < quads; q++)
 		f.quads[q] = q;
 	run_through(run);
 	if (start)
-		print_steps(&f, run, posterior_in(&f, state));
+		print_steps(&f, run,
+		            (struct result){.posterior = posterior_in(&f, state), .row = NO_ROW});
+	if (f.forecaster)
+		forecast_free(f.forecaster);
+	workspace_free(f.workspace);
 	printer_free(f.printer);
 	run_free(run);
 	FREE(f.quads, f.weights, f.text.bytes);
