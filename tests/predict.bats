@@ -173,7 +173,7 @@ cycle() {
 @test "--check passes a true model, and fails one that lumps twins" {
 	mcgen -n 10000 "$CHAINS/aliased.mc" >data
 	thsom-predict --check "$CHAINS/aliased.mc" data | figure markov-p | holds '$1 > 0.001'
-	thsom-train -q -k 5 data >model
+	thsom-train -q --plain -k 5 data >model
 	thsom-predict --check model data >check
 	figure markov-p <check | holds '$1 < 1e-9'
 	grep quantisation check | matfmt -c 2 | near 0.002 0.0501
@@ -241,7 +241,7 @@ cycle() {
 
 @test "a state's probability is the sum over its neurons" {
 	mcgen -n 3000 "$CHAINS/noisy.mc" >data
-	thsom-train -k 4 data >neurons
+	thsom-train --plain -k 4 data >neurons
 	awk '/^# visits/ { print "# owner\n0 0 1 1\n\n" } 1' neurons >model
 	thsom-predict -p probs,next-probs -d 9 neurons data | awk '{ print $1 + $2, $3 + $4, $5 + $6, $7 + $8 }' |
 		matfmt --diff <(thsom-predict -p probs,next-probs model data) --tol 1e-5

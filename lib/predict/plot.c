@@ -279,13 +279,13 @@ print_trace(const struct plot *p, size_t k, size_t trace)
 	if (empty)
 		puts("\nplot NaN");
 	else
-		printf(
-		    "\nplot $trace with lines lw 0.5 lc rgb '#c8c8c8', \\\n"
-		    "  $states using 1:2:4 with lines lw 0.8 lc variable, \\\n"
-		    "  $states using 1:($5 ? $2 : NaN):4 with points pt 7 ps 0.2 lc variable%s\n",
-		    p->levels && trace < p->columns
-		        ? ", \\\n  $states using 1:3 with lines lw 0.9 lc rgb '#202020'"
-		        : "");
+		printf("\nplot $trace with lines lw 0.5 lc rgb '#c8c8c8', \\\n"
+		       "  $states using 1:2:4 with lines lw 0.8 lc variable, \\\n"
+		       "  $states using 1:($5 > 0 ? $2 : NaN):4 with points pt 7 ps 0.2 lc "
+		       "variable%s\n",
+		       p->levels && trace < p->columns
+		           ? ", \\\n  $states using 1:3 with lines lw 0.9 lc rgb '#202020'"
+		           : "");
 	free(name.bytes);
 }
 
@@ -411,13 +411,12 @@ print_script(struct plot *p)
 	if (head > 0)
 		print_shares(p, p->untimed ? &p->by_row : &p->by_time, lanes);
 	if (lanes) {
-		printf("set yrange [%zu - 0.5:-0.5]; set ytics out nomirror scale 0 (", p->colours);
+		printf("set yrange [%zu - 0.5:-0.5]; unset ytics\n", p->colours);
 		for (size_t c = 0; c < p->colours; c++) {
-			printf("%s(", c ? ", \\\n  " : "");
+			printf("set label ");
 			print_colour_name(p, c);
-			printf(") %zu", c);
+			printf(" at graph 0, first %zu right offset -1, 0\n", c);
 		}
-		puts(")");
 	} else {
 		puts("set yrange [0:1]; unset tics; unset border\n"
 		     "set key at screen 0.995, 0.97 right top Left reverse samplen 1.2 spacing 1.1 "

@@ -23,11 +23,11 @@ sketch_free(struct sketch *s)
 static void
 widen(struct extent *e, const struct extent *more)
 {
-	if (!more->values)
+	if (more->values == 0)
 		return;
-	if (!e->values || more->low.y < e->low.y)
+	if (e->values == 0 || more->low.y < e->low.y)
 		e->low = more->low;
-	if (!e->values || more->high.y > e->high.y)
+	if (e->values == 0 || more->high.y > e->high.y)
 		e->high = more->high;
 	e->values += more->values;
 	e->level += more->level;
