@@ -216,8 +216,10 @@ forecast_start(struct forecaster *f, struct rows past, const double *posterior, 
 		s->high[d + j] = fmax(s->high[j], recent[j] + m->scaling.scale[j]);
 	}
 	memset(s->opening, 0, m->n * sizeof(double));
-	add_rows(s->opening, m->n, past.count ? m->chain.A : m->chain.I, m->n,
-	         past.count ? posterior : &(double){1}, past.count ? m->n : 1);
+	if (posterior)
+		add_rows(s->opening, m->n, m->chain.A, m->n, posterior, m->n);
+	else
+		memcpy(s->opening, m->chain.I, m->n * sizeof(double));
 	s->path->neuron = m->n;
 	s->path->random = (struct random){seed};
 	s->steps = 0;

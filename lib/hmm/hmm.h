@@ -228,7 +228,7 @@ void forecast_free(struct forecaster *forecast);
 
 /*
  * Starts from the last of the rows, which are of one sequence and not extended; only the last
- * model_reach() * lag are read.  `posterior` is that row's, over the neurons.  With no rows, the
+ * model_reach() * lag are read.  `posterior` is that row's, over the neurons.  If it is NULL, the
  * forecast is of a new sequence.
  */
 void forecast_start(struct forecaster *forecast, struct rows past, const double *posterior,

@@ -26,10 +26,15 @@ static void
 lay_out_moves(struct hmm *hmm, const struct model *m, double least)
 {
 	const size_t n = m->n, quads = hmm->quads;
+	const double reluctance = exp(-m->states.penalty);
 	double *row = NEW(n, double);
 
 	for (size_t k = 0; k < n; k++) {
 		floored(row, m->chain.A + k * n, m, m->chain.visits[k], least);
+		for (size_t i = 0; m->states.owner && i < n; i++)
+			row[i] *= m->states.owner[i] == m->states.owner[k] ? 1 : reluctance;
+		if (reluctance < 1)
+			normalise(row, n);
 		for (size_t i = 0; i < n; i++) {
 			OF_MOVE(hmm->out, quads, k, i) = row[i];
 			hmm->in[(k / LANES * quads + i / LANES) * LANES + i % LANES][k % LANES] =
@@ -55,8 +60,8 @@ hmm_new(const struct model *m, enum precision precision)
 	*hmm = (struct hmm){.n = m->n,
 	                    .quads = quads,
 	                    .owner = m->states.owner,
-	                    .reach = precisions[precision].reach,
-	                    .beam = precisions[precision].beam,
+	                    .reach = precisions[precision].reach + m->states.penalty,
+	                    .beam = precisions[precision].beam * exp(-m->states.penalty),
 	                    .background = -1e290,
 	                    .background_part = NEW(model_width(m), double)};
 	hmm->lag = precision == FOR_TRAINING ? 1 : m->lag; /* a store deals out its own */

@@ -48,11 +48,16 @@ struct states {
 	size_t count;
 	size_t *owner; /* n: each neuron's state; NULL if neuron i is state i */
 	char **name;   /* count symbols or labels; NULL if the states go by number */
+
+	/* In nats, for each switch of state in decoding.  It allows for what the neurons get wrong.
+	 */
+	double penalty;
 };
 
 enum {
-	MAX_TAPS = 32,    /* earlier rows that a neuron may look back at */
-	MAX_REACH = 1024, /* and the most steps back that one may be */
+	MAX_PENALTY = 128, /* nats */
+	MAX_TAPS = 32,     /* earlier rows that a neuron may look back at */
+	MAX_REACH = 1024,  /* and the most steps back that one may be */
 };
 
 /*

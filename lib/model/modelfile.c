@@ -9,7 +9,7 @@
 #include "model/model.h"
 #include "model/private.h"
 
-enum { FORMAT = 2, PARTS = 31 };
+enum { FORMAT = 2, PARTS = 32 };
 
 #define MOST 1e18     /* of anything counted */
 #define MISMATCH 1e-9 /* between M and what the counts imply */
@@ -65,6 +65,8 @@ parts_of(struct model *m)
 	    {BLOCK_QUANTILES, m->rarity.rows > 0, QUANTILES, -MOST, MOST,
 	     .real = m->rarity.quantile},
 	    {BLOCK_LONGEST, d, LONGEST_NUMBERS, -DBL_MAX, DBL_MAX, .real = m->rarity.longest,
+	     .optional = true},
+	    {BLOCK_PENALTY, m->states.owner != NULL, 1, 0, MAX_PENALTY, .real = &m->states.penalty,
 	     .optional = true},
 	    {BLOCK_CONTEXT, paper, 1, -DBL_MAX, DBL_MAX, .real = &m->map.context},
 	    {BLOCK_STEPS, 1, 1, 0, MOST, .whole = &m->map.steps, .optional = true},

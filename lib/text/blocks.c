@@ -54,6 +54,7 @@ const char *const block_names[BLOCK_KINDS] = {
     [BLOCK_VISITS] = "visits",
     [BLOCK_STARTS] = "starts",
     [BLOCK_ABSENT] = "absent",
+    [BLOCK_PENALTY] = "penalty",
     [BLOCK_TAPS] = "taps",
     [BLOCK_PAST] = "past",
     [BLOCK_VARIANCE] = "variance",
