@@ -13,7 +13,8 @@ enum {
 };
 
 #define SHARP 30.0 /* times that median; by chance a bin is so high once in 2^30 */
-#define STEP 4.5   /* median absolute differences, or three deviations: more is a change of level */
+#define FAINT 1e-3 /* of the strongest line's power */
+#define STEP 6.0 /* median absolute differences, or four deviations: more is a change of level */
 
 /* Column j's differences, with 0 for those that are missing or steps.  Returns the share kept. */
 static double
@@ -90,20 +91,19 @@ periodogram(struct rows rows, size_t n)
 	return power;
 }
 
-/* How far bin k stands above its neighbours' median; 0 unless it is the highest of them. */
-static double
-prominence(const double *power, size_t bins, size_t k)
+/* Whether bin k is a peak, far above most of its neighbours. */
+static bool
+is_line(const double *power, size_t bins, size_t k)
 {
-	const size_t reach = MIN(NEIGHBOURS, k), first = k - reach,
-	             count = MIN(k + reach + 1, bins) - first;
-	double near[2 * NEIGHBOURS + 1];
+	const size_t reach = MIN(NEIGHBOURS, k), end = MIN(k + reach + 1, bins);
+	size_t far_below = 0;
 
-	for (size_t i = 0; i < count; i++)
-		if ((near[i] = power[first + i]) > power[k] &&
-		    MAX(first + i, k) - MIN(first + i, k) < 8)
-			return 0;
-	sort(near, count);
-	return near[count / 2] > 0 ? power[k] / near[count / 2] : 0;
+	for (size_t i = k - reach; i < end; i++) {
+		if (power[i] > power[k] && MAX(i, k) - MIN(i, k) < FEWEST_CYCLES)
+			return false;
+		far_below += SHARP * power[i] < power[k];
+	}
+	return 2 * far_below > end - (k - reach);
 }
 
 struct hum
@@ -123,8 +123,10 @@ hum_find(struct rows rows)
 
 	double *power = periodogram(longest, n), *height = NEW(n / 2, double);
 	for (size_t k = FEWEST_CYCLES * n / longest.count; k + 1 < n / 2; k++)
-		height[k] = prominence(power, n / 2, k);
-	for (size_t k; hum.lines < MOST_LINES && height[k = largest(height, n / 2)] > SHARP;
+if (is_line(power, n / 2, k)) /* ranked by their power before the differencing */
+height[k] = power[k] / pow(sin(M_PI * (double)k / (double)n), 2);
+const double least = FAINT * height[largest(height, n / 2)];
+	for (size_t k; hum.lines < MOST_LINES && height[k = largest(height, n / 2)] > least;
 	     height[k] = 0) {
 		/* The top of a parabola through the logs of three bins. */
 		const double before = log(power[k - 1] / power[k]),

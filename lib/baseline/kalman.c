@@ -132,14 +132,14 @@ scaled(struct column c, enum parameter parameter, double factor)
 		memory->variance *= sqrt(factor);
 		break;
 	case DRIFT_DECAY:
-		drift->decay = fmin(drift->decay * factor * factor, 2e-3);
+		drift->decay = fmin(drift->decay * factor * factor, 1e-3);
 		break;
 	case MEMORY_SHARE:
 		c.white = noise / (1 + fmin(odds, 1e4));
 		memory->variance = noise - c.white;
 		break;
 	case MEMORY_DECAY:
-		memory->decay = fmin(fmax(memory->decay * factor, 2e-3), 0.9);
+		memory->decay = fmin(fmax(memory->decay * factor, 1e-2), 0.9);
 		break;
 	default:
 		for (size_t i = HUM; i < c.count; i++)
@@ -171,13 +171,15 @@ prune_terms(struct column *c)
 {
 	const double penalty = log((double)c->rows.count) + 1e-3 * (double)c->rows.count;
 
-	for (size_t i = c->count; i--;) {
-		struct column without = *c;
+	for (size_t i = 0; i < c->count; i++) {
+struct column without = *c;
 
 		without.term[i].variance = 0;
 		if (i == MEMORY)
 			without.white += c->term[i].variance;
-		try_change(c, without, penalty);
+if (i == DRIFT) /* the memory may stand in for it */
+maximise(&without, 2, 1.15);
+try_change(c, without, penalty);
 	}
 }
 

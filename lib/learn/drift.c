@@ -15,13 +15,14 @@ enum {
 	MEMORY = 4 << 20, /* bytes of tracked rows that stay in memory */
 };
 
-#define LEAST_GAIN 0.005 /* nats a row */
+#define LEAST_GAIN 0.005 /* nats a row, */
+#define CHANCE 10.0 /* and nats in all, by which a baseline must fit better */
 
 /* Where to look for the first levels: the faster the drift, the fewer rows show them. */
 static const struct start {
 	size_t rows;
 	enum grouping grouping;
-} starts[] = {{256, BY_HUMPS}, {1024, BY_HUMPS}, {TRIAL, BY_INFORMATION}};
+} starts[] = {{256, BY_HUMPS}, {1024, BY_HUMPS}, {TRIAL, BY_HUMPS}, {TRIAL, BY_INFORMATION}};
 
 struct store *
 store_tracked(const struct store *store, const struct model *m)
@@ -58,6 +59,7 @@ struct work {
 	uint8_t *level;
 	double *drift; /* d: variance */
 	uint64_t seed;
+enum grouping grouping;
 };
 
 static struct store *
@@ -88,7 +90,7 @@ find_levels(struct model *m, const struct work *w, struct rows rows, enum groupi
             double *score)
 {
 	struct store *store = store_of(rows);
-	struct learner l = learner_new(store, w->input, 0, SPREAD_DIAG, w->seed);
+	struct learner l = learner_new(store, w->input, 0, SPREAD_SHARED, w->seed);
 	struct search search = learner_search(&l, 2 * SMALL_SAMPLE);
 
 	search.most = MIN(search.most, MOST_NEURONS);
@@ -151,21 +153,22 @@ refine(struct model *m, const struct work *w, struct rows rows, struct hum hum, 
 	if (!m->baseline.terms)
 		return;
 	track(m, w, rows);
-	find_levels(m, w, rows_from(w->rest, 0, rows.count), BY_INFORMATION, score);
+	find_levels(m, w, rows_from(w->rest, 0, rows.count), w->grouping, score);
 }
 
 /* The best baseline from each of the starts, on rows that have no hum. */
 static struct model *
-first_baseline(const struct model *blank, const struct work *w, struct rows calm)
+first_baseline(const struct model *blank, struct work *w, struct rows calm)
 {
 	struct model *best = NULL;
 	double best_score = -INFINITY;
+enum grouping grouping = BY_HUMPS;
 
 	for (const struct start *s = starts; s < starts + COUNT(starts); s++) {
 		struct model *m = model_select(blank, NULL, 1);
 
 		m->baseline.provisional = true;
-		find_levels(m, w, rows_from(calm, 0, s->rows), s->grouping, NULL);
+		find_levels(m, w, rows_from(calm, 0, s->rows), w->grouping = s->grouping, NULL);
 		guess_terms(m, w);
 		track(m, w, calm);
 		refine(m, w, calm, (struct hum){0}, NULL);
@@ -179,8 +182,10 @@ first_baseline(const struct model *blank, const struct work *w, struct rows calm
 		if (!best || score > best_score) {
 			best = m;
 			best_score = score;
-		}
-	}
+grouping = s->grouping;
+}
+}
+w->grouping = grouping;
 	return best;
 }
 
@@ -242,7 +247,7 @@ find_baseline(const struct learner *l, const struct input *in, const struct mode
 	    sample_of(&in_order, wanted, in_order.rows <= wanted ? wanted : wanted / PIECES, 0);
 	const struct rows rows = sample_rows(sample);
 	struct rows calm = {rows.count, d, COPY(rows.x, rows.count * d), rows.mark};
-	struct work w = {in, rows, calm, calm, NEW(rows.count, uint8_t), drift_bound(rows), seed};
+	struct work w = {in, rows, calm, calm, NEW(rows.count, uint8_t), drift_bound(rows), seed, BY_HUMPS};
 	struct hum hum = hum_find(rows);
 	double *lines = NEW(d * MOST_LINES, double), score = -INFINITY;
 
@@ -269,7 +274,7 @@ find_baseline(const struct learner *l, const struct input *in, const struct mode
 	DEBUG("gain %g\n", gain);
 	FREE(calm.x, w.rest.x, w.residual.x, w.level, w.drift, lines);
 	store_free(sample);
-	if (m->baseline.terms && m->baseline.levels > 1 && gain > LEAST_GAIN)
+	if (m->baseline.terms && gain > LEAST_GAIN + CHANCE / (double)rows.count)
 		return m;
 	model_free(m);
 	return NULL;

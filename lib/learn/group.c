@@ -7,7 +7,8 @@
 #define NO_VALLEY 0.65    /* as between equal Gaussians three deviations apart; uniform noise */
 #define UNINFORMATIVE 0.5 /* of information_ratio(); clean chains have 0.8 or more */
 #define SAME_PLACE 0.06   /* the Bhattacharyya distance of Gaussians 0.7 deviations apart */
-#define SAME_CONTEXT 0.2  /* of context_overlap(); aliased.mc has 0, and ion channels over 0.5 */
+#define SAME_CONTEXT 0.05 /* of context_overlap(); aliased.mc has 0, and ion channels over 0.15 */
+#define MIXING 3.0 /* visits to each part of a basin, for each time that it is left */
 #define FEW_ROWS 30.0     /* a state of fewer counts as less distinct */
 
 struct pair {
@@ -178,8 +179,9 @@ group_neurons(struct model *m, const struct profile *profile, enum grouping grou
 	const struct gaussians g = {m, profile};
 	const struct contacts contacts = contacts_of(g);
 
-	own_each(m);
-	while (contacts.count && m->states.count > MAX(fewest, 1)) {
+	if (!m->states.owner)
+own_each(m);
+while (contacts.count && m->states.count > MAX(fewest, 1)) {
 		const struct pair pair = redundant_pair(g, &contacts, grouping);
 
 		if (pair.cost == INFINITY)
@@ -187,6 +189,44 @@ group_neurons(struct model *m, const struct profile *profile, enum grouping grou
 		join_states(m, pair.a, pair.b);
 	}
 	free(contacts.pair);
+}
+
+/* Whether a typical row's state is entered far more often than its hump is. */
+static bool
+mixes_quickly(const struct model *s, const size_t *hump, size_t h)
+{
+	double entries = 0, escapes = 0, rows = 0;
+
+	for (size_t a = 0; a < s->n; a++)
+		if (hump[a] == h) {
+			entries += s->chain.visits[a] * leaving(s->chain.counts + a * s->n, s->n, a);
+			rows += s->chain.visits[a];
+			for (size_t b = 0; b < s->n; b++)
+				escapes += hump[b] == h ? 0 : s->chain.counts[a * s->n + b];
+		}
+	return escapes >= 1 && entries > MIXING * escapes * rows;
+}
+
+void
+join_basins(struct model *m, const struct profile *profile, size_t fewest)
+{
+	struct model *s = model_lump(m), *humps = model_select(m, NULL, m->n);
+	size_t *hump = NEW(s->n, size_t);
+
+	group_neurons(humps, profile, BY_HUMPS, 1);
+	for (size_t i = 0; i < m->n; i++)
+		hump[m->states.owner[i]] = humps->states.owner[i];
+	for (size_t b = s->n; b-- && m->states.count > MAX(fewest, 1);) {
+		size_t a = 0;
+
+		while (hump[a] != hump[b])
+			a++;
+		if (a < b && mixes_quickly(s, hump, hump[b]))
+			join_states(m, a, b);
+	}
+	model_free(s);
+	model_free(humps);
+	free(hump);
 }
 
 void

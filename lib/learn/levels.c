@@ -17,10 +17,12 @@ enum {
  */
 #define NO_MEMORY 0.005
 #define TILES_MEMORY 0.01
-#define SLIGHT_MEMORY 0.02
+#define SLIGHT_MEMORY 0.03
 #define SOME_MEMORY 0.06 /* as much as hum or drift may explain */
 
-#define CORRELATED 0.02 /* nats a row that full covariance must promise */
+#define OVERLAPPING 0.02   /* the probability that a row is in another neuron than was drawn */
+#define SHARED_CREDIT 12.0 /* nats: a few rows cannot show a rare level, only a wide neuron */
+#define CORRELATED 0.02    /* nats a row that full covariance must promise */
 
 /* A first model of a few neurons, and what it says of the data. */
 struct survey {
@@ -35,6 +37,8 @@ states_of(struct model *m, struct pass pass, enum grouping grouping, size_t fewe
           struct random *random)
 {
 	group_neurons(m, pass.profile, grouping, fewest);
+	if (grouping == BY_INFORMATION)
+		join_basins(m, pass.profile, fewest);
 	struct model *shared = without_transients(m, pass, fewest, random);
 
 	model_free(shared ? m : NULL);
@@ -81,9 +85,9 @@ survey_of(struct learner *l)
 	struct model *m = split_only(model_select(l->blank, NULL, 1), &search, &l->random);
 	const size_t states = states_in(m, search.pass, BY_INFORMATION),
 	             humps = states_in(m, search.pass, BY_HUMPS);
-	const bool white = residual_memory(m, search.pass, l->random) <= 0;
+	const bool white = residual_memory(m, search.pass, l->random) < NO_MEMORY;
 	const double memory = memory_beyond_neurons(m, search.pass, l->random);
-	struct survey s = {m, .drifting = !white && 3 * humps <= 2 * m->n};
+	struct survey s = {m, .drifting = 3 * humps <= (white ? states : 2 * m->n)};
 
 	s.levels = memory < (m->n <= FEW_NEURONS ? SLIGHT_MEMORY : NO_MEMORY) ||
 	           (white && states == humps && humps > 1);
@@ -100,41 +104,70 @@ survey_of(struct learner *l)
 	return s;
 }
 
-/* Takes the first search, and tries it again with full covariance if the noise is correlated. */
+/* Takes a first search, and returns the better of that and one under another spread. */
 static struct found
-choose_spread(struct learner *l, struct found diagonal)
+try_spread(struct learner *l, struct found known, enum spread spread)
 {
-	const struct pass pass = learner_search(l, SMALL_SAMPLE).pass;
+	learner_set_spread(l, spread);
+	struct found other = first_search(l, NULL);
+	const bool better = spread == SPREAD_FULL ? other.score > known.score
+	                                          : other.model->n <= known.model->n + 1 &&
+	                                                other.score > known.score - SHARED_CREDIT;
 
-	if (l->blank->d == 1 || l->blank->d > MOST_CORRELATED ||
-	    residual_correlation(diagonal.model, pass, l->random) < CORRELATED)
-		return diagonal;
-	learner_set_spread(l, SPREAD_FULL);
-	struct found full = first_search(l, NULL);
-	if (full.score > diagonal.score) {
-		found_free(&diagonal);
-		return full;
-	}
-	learner_set_spread(l, SPREAD_DIAG);
-	found_free(&full);
-	return diagonal;
+	DEBUG("spread %d: %g for %g\n", spread, other.score, known.score);
+	found_free(better ? &known : &other);
+	learner_set_spread(l, (better ? other : known).model->emission.spread);
+	return better ? other : known;
 }
 
-static void
-tell_of_codes(const struct learner *l)
+/* Correlated noise may need full covariance, and a shared spread keeps overlapping levels apart. */
+static struct found
+choose_spread(struct learner *l, struct found found)
+{
+	const struct pass pass = learner_search(l, SMALL_SAMPLE).pass;
+	const size_t d = l->blank->d;
+
+	if (d > 1 && d <= MOST_CORRELATED &&
+	    residual_correlation(found.model, pass, l->random) > CORRELATED)
+		return try_spread(l, found, SPREAD_FULL);
+	return found.uncertainty > OVERLAPPING && found.model->n <= SURVEYED
+	           ? try_spread(l, found, SPREAD_SHARED)
+	           : found;
+}
+
+/* How many whole numbers one column holds, if they are few and it holds nothing else; or 0. */
+static size_t
+few_codes(const struct learner *l)
 {
 	const struct rows rows = sample_rows(l->sample);
 
 	for (size_t t = 0; t < rows.count * rows.d; t++)
 		if (rows.d > 1 || fabs(rows.x[t] - round(rows.x[t])) > 0)
-			return;
+			return 0;
 	struct model *codes =
 	    seeds_distinct(l->blank, (struct pass){.store = l->sample}, MOST_CODES);
-	if (codes)
-		notice("the values are %zu whole numbers; if they are codes, --symbols makes each "
-		       "a state",
-		       codes->n);
+	const size_t count = codes ? codes->n : 0;
+
 	model_free(codes);
+	return count;
+}
+
+/* Takes a model of shared spread, and lets all the rows judge that against a spread for each. */
+static struct model *
+unshared_if_better(struct learner *l, struct model *shared)
+{
+	const struct pass pass = {.store = l->store, .profile = l->profile};
+	struct model *own = model_select(shared, NULL, shared->n);
+
+	own->emission.spread = SPREAD_DIAG;
+	model_derive_chain(own);
+	const struct fit fit = em_converge(own, pass, 0.05, passes_worth(own, l->store));
+	const bool better =
+	    penalised_score(own, fit) > penalised_score(shared, l->fit) + NO_MEMORY * fit.rows;
+
+	l->fit = better ? fit : l->fit;
+	model_free(better ? shared : own);
+	return better ? own : shared;
 }
 
 /* Takes a start, and finds the neurons and their states. */
@@ -147,10 +180,12 @@ fit_levels(const struct training *t, struct learner *l, struct model *start)
 	struct model *m = found.model;
 	const size_t neurons = m->n;
 
-	if (found.codes) {
+	if ((l->codes = found.codes)) {
 		own_each(m);
 		return m;
 	}
+	if (!t->spread_given && m->emission.spread == SPREAD_SHARED)
+		m = unshared_if_better(l, m);
 	m = states_of(m, learner_search(l, SIZE_MAX).pass, BY_INFORMATION, t->states, &l->random);
 	if (total(m->chain.visits, m->n) + l->fit.outliers < l->fit.rows - 1 || m->n != neurons)
 		l->fit = em_converge(m, (struct pass){.store = l->store, .profile = l->profile},
@@ -190,6 +225,8 @@ levels_on_baseline(const struct training *t, const struct input *in, struct mode
 	struct model *m = survey.levels ? fit_levels(t, &l, survey.model) : survey.model;
 
 	if (survey.levels && m->states.count > 1) {
+		/* What the tracker gets wrong can look like further states beside the levels. */
+		group_neurons(m, l.profile, BY_HUMPS, MAX(front->baseline.levels, t->states));
 		m = as_asked(t, in, &l, m);
 		model_take_baseline(m, front);
 		*fit = l.fit;
@@ -199,19 +236,7 @@ levels_on_baseline(const struct training *t, const struct input *in, struct mode
 	}
 	learner_free(&l);
 	store_free(rest);
-	model_free(front);
 	return m;
-}
-
-/* Returns the levels on a baseline, if one is found that fits better than the given neurons. */
-static struct model *
-try_baseline(const struct training *t, const struct input *in, const struct learner *l,
-             const struct model *rival, struct fit *fit)
-{
-	struct model *front =
-	    l->blank->d <= MOST_TRACKED ? find_baseline(l, in, rival, t->seed) : NULL;
-
-	return front ? levels_on_baseline(t, in, front, fit) : NULL;
 }
 
 /* Whether the states overlap or their noise has memory, as they would under slow drift. */
@@ -221,7 +246,7 @@ may_drift(struct learner *l, const struct model *m)
 	const struct pass pass = learner_search(l, 4 * SMALL_SAMPLE).pass;
 	const size_t humps = states_in(m, pass, BY_HUMPS);
 
-	return m->n <= 2 * MOST_LEVELS && humps < m->n &&
+	return !l->codes && m->n <= 2 * MOST_LEVELS && humps < m->n &&
 	       (3 * humps <= 2 * m->states.count ||
 	        residual_memory(m, pass, l->random) > NO_MEMORY);
 }
@@ -232,20 +257,26 @@ learn_levels(const struct training *t, const struct input *in, struct learner *l
 {
 	const struct survey survey = survey_of(l);
 	const bool at_once = survey.levels ? survey.drifting : !survey.smooth;
-	struct model *tracked = at_once ? try_baseline(t, in, l, survey.model, fit) : NULL;
+	struct model *m = survey.model, *front = NULL;
+	const bool fitted = !at_once && (survey.levels || certain);
 
-	if (tracked || !(survey.levels || certain)) {
-		model_free(survey.model);
-		return tracked;
-	}
-	struct model *m = fit_levels(t, l, survey.model);
-	if (!at_once && may_drift(l, m) && (tracked = try_baseline(t, in, l, m, fit))) {
+	if (fitted)
+		m = fit_levels(t, l, m);
+	if (m->d <= MOST_TRACKED && (at_once || (fitted && may_drift(l, m))) && !few_codes(l))
+		front = find_baseline(l, in, m, t->seed);
+
+	/* If a baseline under one level fits better than the neurons, they tile a smooth signal. */
+	const bool tiles = front && front->baseline.levels == 1;
+	struct model *tracked = front && !tiles ? levels_on_baseline(t, in, front, fit) : NULL;
+	model_free(front);
+	if (tracked || (!certain && (tiles || !survey.levels))) {
 		model_free(m);
 		return tracked;
 	}
-	m = as_asked(t, in, l, m);
-	if (!t->states && m->states.count < m->n + (m->n == 1))
-		tell_of_codes(l);
+	m = as_asked(t, in, l, fitted ? m : fit_levels(t, l, m));
+	if (!t->states && !l->codes && few_codes(l) > m->states.count)
+		notice("the values are a few whole numbers; if they are codes, --symbols makes "
+		       "each a state");
 	*fit = l->fit;
 	return m;
 }

@@ -392,6 +392,7 @@ struct learner {
 	struct profile *profile;
 	struct model *blank; /* one neuron, as wide as the data */
 	struct fit fit;      /* of the last pass over all the rows */
+	bool codes;          /* the neurons found are the distinct rows */
 };
 
 struct learner learner_new(const struct store *store, const struct input *input, size_t count,
@@ -529,6 +530,9 @@ void own_each(struct model *model);
 void group_neurons(struct model *model, const struct profile *profile, enum grouping grouping,
                    size_t fewest);
 
+/* Joins the states of each hump that is metastable: the rows cross it often before they leave. */
+void join_basins(struct model *model, const struct profile *profile, size_t fewest);
+
 bool is_spike(struct gaussians g, size_t i);
 
 /* A new model in which spikes and half-way rows belong to other states; NULL if there are none. */
@@ -575,3 +579,6 @@ struct model *learn_levels(const struct training *training, const struct input *
 
 struct model *learn_states(const struct training *training, const struct input *input,
                            struct fit *fit);
+
+/* So many basins, or with 0 as many as there are; NULL if the rows rest in none. */
+struct model *learn_basins(struct learner *learner, size_t count, struct fit *fit);

@@ -99,7 +99,7 @@ struct term {
 
 enum {
 	TERM_NUMBERS = sizeof(struct term) / sizeof(double),
-	MOST_TERMS = 6,
+	MOST_TERMS = 8,
 	MOST_LEVELS = 32,
 	MOST_TRACKED = 16, /* columns */
 };

@@ -1,0 +1,139 @@
+/* Metastable states: places far apart, where a smooth signal rests for long and often comes back.
+ */
+#include <math.h>
+
+#include "learn/private.h"
+
+enum {
+	MOST_BASINS = 6,  /* found unaided */
+	FEWEST_STAYS = 4, /* in each; half as many if the count is given */
+	CHUNK = 4096,
+	SAMPLE_VALUES = 1 << 17,
+};
+
+#define APART 2.5      /* the separation() of basins; the two halves of a sine have 2.1 */
+#define CORE 0.6       /* of the way from the border to a basin's centre */
+#define LONG_STAY 50.0 /* rows; a shorter stay is part of a waveform */
+
+static double
+squared_distance(const struct model *m, size_t i, const double *x)
+{
+	double sum = 0;
+
+	for (size_t j = 0; j < m->d; j++) {
+		const double z = (x[j] - m->emission.W[i * m->d + j]) /
+		                 MAX(m->emission.noise[i * m->d + j], m->scaling.floor[j]);
+
+		sum += isnan(z) ? 0 : z * z;
+	}
+	return sum;
+}
+
+/* Core-set assignment: a row is in the basin whose core it was last in, so no border flickers. */
+static label
+basin_of(const struct model *m, const double *x, label last)
+{
+	const double own = last == NO_STATE ? INFINITY : squared_distance(m, last, x);
+	double least = own;
+	label nearest = last;
+
+	for (size_t i = 0; i < m->n; i++) {
+		const double distance = squared_distance(m, i, x);
+
+		if (distance < least) {
+			least = distance;
+			nearest = (label)i;
+		}
+	}
+	if (last == NO_STATE || nearest == last)
+		return nearest;
+	return own - least > CORE * squared_distance(m, last, m->emission.W + nearest * m->d)
+	           ? nearest
+	           : last;
+}
+
+static bool
+are_apart(struct gaussians g)
+{
+	for (size_t a = 0; a < g.model->n; a++)
+		for (size_t b = 0; b < a; b++)
+			if (separation(g, a, b) < APART)
+				return false;
+	return true;
+}
+
+static bool
+are_metastable(const struct model *m, const struct store *store, double fewest_stays)
+{
+	double *stays = NEW(2 * m->n, double), *rows = stays + m->n;
+	struct store in_order = *store;
+	struct row_buffer buffer = {0};
+	label basin = NO_STATE;
+	bool metastable = true;
+
+	in_order.lag = 1;
+	for (size_t first = 0; first < store->rows; first += CHUNK) {
+		const struct rows some =
+		    store_read(&in_order, first, MIN(first + CHUNK, store->rows), 0, &buffer);
+
+		for (size_t t = 0; t < some.count; t++) {
+			const label last = basin;
+
+			basin = basin_of(m, some.x + t * m->d, last);
+			stays[basin] += basin != last;
+			rows[basin]++;
+		}
+	}
+	for (size_t i = 0; i < m->n; i++)
+		metastable &= stays[i] >= fewest_stays && rows[i] >= LONG_STAY * stays[i];
+	DEBUG("basins %zu: stays %g %g rows %g %g\n", m->n, stays[0], stays[1], rows[0], rows[1]);
+	row_buffer_free(&buffer);
+	free(stays);
+	return metastable;
+}
+
+/* The most neurons of shared spread, which keeps slow changes out of them, that are basins. */
+static struct model *
+find_basins(struct learner *l, size_t count)
+{
+	struct search search = learner_search(l, SMALL_SAMPLE);
+	struct model *m = model_select(l->blank, NULL, 1), *best = NULL;
+
+	search.count = COUNT_AT_MOST;
+	for (size_t n = 2; n <= (count ? count : MOST_BASINS) && m->n == n - 1; n++) {
+		search.most = n;
+		m = split_only(m, &search, &l->random);
+		em_converge(m, search.pass, 0.05, 10);
+		if (m->n == n && n >= count && are_apart((struct gaussians){m, l->profile}) &&
+		    are_metastable(m, l->store, count ? FEWEST_STAYS / 2. : FEWEST_STAYS)) {
+			model_free(best);
+			best = model_select(m, NULL, n);
+		}
+	}
+	model_free(m);
+	return best;
+}
+
+struct model *
+learn_basins(struct learner *l, size_t count, struct fit *fit)
+{
+	learner_set_spread(l, SPREAD_SHARED);
+	struct model *basins = find_basins(l, count);
+	learner_set_spread(l, SPREAD_DIAG);
+	if (!basins)
+		return NULL;
+
+	struct store *sample = sample_of(l->store, SAMPLE_VALUES / l->store->d, CHUNK, 0);
+	const struct rows rows = sample_rows(sample);
+	label *states = NEW(rows.count, label);
+	for (size_t t = 0; t < rows.count; t++)
+		states[t] = basin_of(basins, rows.x + t * rows.d,
+		                     rows.mark[t] & ROW_BREAK ? NO_STATE : states[t - 1]);
+
+	struct model *m = learn_lookback(l->blank, rows, states, basins->n);
+	*fit = em_step(m, (struct pass){.store = l->store});
+	model_free(basins);
+	store_free(sample);
+	free(states);
+	return m;
+}
