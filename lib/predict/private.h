@@ -397,6 +397,40 @@ void sketch_add(struct sketch *sketch, double x, bool opens, size_t colour, cons
 void sketch_coarsen(struct sketch *sketch);
 struct extent sketch_extent(const struct sketch *sketch, size_t bin, size_t colour, size_t trace);
 
+/* plot.c and figure.c */
+
+enum {
+	MOST_COLUMNS = 6, /* of the data, that get a panel */
+	MOST_TRACES = MOST_COLUMNS + 1,
+	MOST_PANELS = 8,
+	COLOURS = 20,
+	FORECAST_ROWS = 600, /* in a longer recording, forecasts would hide the trace */
+	BARS = 256,          /* at least, in a row of bars that shows the states' shares */
+};
+
+struct plot {
+	const struct prediction *p;
+	struct model *lumped;
+	const struct model *states; /* a neuron for each */
+	size_t colours, *colour;    /* of each state */
+	size_t columns, traces, column[MOST_COLUMNS];
+	bool dates;
+	struct outlook outlook;
+	struct workspace *workspace;
+
+	/* The same rows, in each of the ways that may turn out to suit them. */
+	struct sketch by_row, by_time, by_key[MOST_PANELS];
+	size_t keys;
+	bool untimed; /* a row had no time, or a sequence went back in it */
+	double latest;
+
+	const struct sketch *sketch; /* the chosen ones */
+	size_t sketches;
+	double from, to, step;
+};
+
+void print_figure(struct plot *plot);
+
 /* agreement.c: states against labels. */
 
 struct agreement {
