@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/base.h"
-#include "model/model.h"
+#include "generate/generate.h"
 #include "text/text.h"
 
 enum { SEQUENCES = LONG_ONLY, NOISE, START, WITH_STATE };
@@ -37,19 +37,22 @@ replace_noise(struct model *model, double sigma)
 	model->emission.covariance = NULL;
 }
 
+/* Each neuron of the state opens as often as it is visited. */
 static void
 replace_start(struct model *model, size_t state)
 {
 	for (size_t i = 0; i < model->n; i++)
-		model->chain.I[i] = i == state;
+		model->chain.I[i] =
+		    model_owner(model, i) == state ? model->chain.visits[i] + 1e-9 : 0;
+	normalise(model->chain.I, model->n);
 }
 
 int
 main(int argc, char *argv[])
 {
-	struct generation how = {.rows = 1000, .sequences = 1, .seed = 1, .digits = DEFAULT_DIGITS};
+	struct generation how = {
+	    .rows = 1000, .sequences = 1, .seed = 1, .noise = -1, .digits = DEFAULT_DIGITS};
 	const char *start = NULL;
-	double noise = -1;
 
 	for (int key; (key = option_next(&mcgen, argc, argv));)
 		switch (key) {
@@ -61,7 +64,7 @@ main(int argc, char *argv[])
 			how.sequences = option_count(1, SIZE_MAX);
 			break;
 		case NOISE:
-			noise = option_real(0, 1e150);
+			how.noise = option_real(0, 1e150);
 			break;
 		case START:
 			start = option_text();
@@ -82,8 +85,8 @@ main(int argc, char *argv[])
 		misuse("with -n inf the first sequence never ends, so --sequences does not apply");
 
 	struct model *model = model_read(optind < argc ? argv[optind] : "-");
-	if (noise >= 0)
-		replace_noise(model, noise);
+	if (how.noise >= 0 && !model->emission.taps)
+		replace_noise(model, how.noise);
 	if (start)
 		replace_start(model, model_state(model, start));
 	generate(model, &how);

@@ -1,4 +1,4 @@
-/* The one model type, a trained network or a chain written by hand; its files; and generation. */
+/* The one model type, a trained network or a chain written by hand, and its files. */
 #pragma once
 
 #include <stdbool.h>
@@ -360,18 +360,3 @@ void chain_write(const struct model *model, struct digits digits);
  * Where plain rounding would take a sum too far from 1, the nearest calls go the other way.
  */
 void round_distributions(double *p, size_t rows, size_t n, struct digits digits);
-
-/* Walks a chain and prints what it emits. */
-
-#define ENDLESS SIZE_MAX
-
-struct generation {
-	size_t rows; /* in each sequence, or ENDLESS */
-	size_t sequences;
-	uint64_t seed;
-	bool with_state;
-	struct digits digits;
-};
-
-/* The path has one stream of random numbers and each row another, so neither affects the other. */
-void generate(const struct model *model, const struct generation *how);
