@@ -100,11 +100,13 @@ find_basins(struct learner *l, size_t count)
 	struct model *m = model_select(l->blank, NULL, 1), *best = NULL;
 
 	search.count = COUNT_AT_MOST;
-	for (size_t n = 2; n <= (count ? count : MOST_BASINS) && m->n == n - 1; n++) {
+	for (size_t n = MAX(count, 2); n <= (count ? count : MOST_BASINS); n++) {
 		search.most = n;
-		m = split_only(m, &search, &l->random);
-		em_converge(m, search.pass, 0.05, 10);
-		if (m->n == n && n >= count && are_apart((struct gaussians){m, l->profile}) &&
+		const struct found found = split_merge(m, &search, &l->random);
+
+		model_free(found.runner_up);
+		m = found.model;
+		if (m->n == n && are_apart((struct gaussians){m, l->profile}) &&
 		    are_metastable(m, l->store, count ? FEWEST_STAYS / 2. : FEWEST_STAYS)) {
 			model_free(best);
 			best = model_select(m, NULL, n);
@@ -120,8 +122,13 @@ learn_basins(struct learner *l, size_t count, struct fit *fit)
 	learner_set_spread(l, SPREAD_SHARED);
 	struct model *basins = find_basins(l, count);
 	learner_set_spread(l, SPREAD_DIAG);
-	if (!basins)
-		return NULL;
+	/* With a count, the question is only where the rows lie, and this answers it on new rows
+	 * too. */
+	if (basins && count)
+		*fit = em_converge(basins, (struct pass){.store = l->store, .profile = l->profile},
+		                   0.01, passes_worth(basins, l->store));
+	if (!basins || count)
+		return basins;
 
 	struct store *sample = sample_of(l->store, SAMPLE_VALUES / l->store->d, CHUNK, 0);
 	const struct rows rows = sample_rows(sample);

@@ -3,12 +3,12 @@
 
 #include "learn/private.h"
 
-#define TOUCHING 1.6      /* the separation() under which two neurons touch */
-#define NO_VALLEY 0.65    /* as between equal Gaussians three deviations apart; uniform noise */
+#define TOUCHING 1.7      /* the separation() under which two neurons touch */
+#define NO_VALLEY 0.68    /* as between equal Gaussians three deviations apart; uniform noise */
 #define UNINFORMATIVE 0.5 /* of information_ratio(); clean chains have 0.8 or more */
 #define SAME_PLACE 0.06   /* the Bhattacharyya distance of Gaussians 0.7 deviations apart */
 #define SAME_CONTEXT 0.05 /* of context_overlap(); aliased.mc has 0, and ion channels over 0.15 */
-#define MIXING 3.0 /* visits to each part of a basin, for each time that it is left */
+#define MIXING 3.0        /* visits to each part of a basin, for each time that it is left */
 #define FEW_ROWS 30.0     /* a state of fewer counts as less distinct */
 
 struct pair {
@@ -180,8 +180,8 @@ group_neurons(struct model *m, const struct profile *profile, enum grouping grou
 	const struct contacts contacts = contacts_of(g);
 
 	if (!m->states.owner)
-own_each(m);
-while (contacts.count && m->states.count > MAX(fewest, 1)) {
+		own_each(m);
+	while (contacts.count && m->states.count > MAX(fewest, 1)) {
 		const struct pair pair = redundant_pair(g, &contacts, grouping);
 
 		if (pair.cost == INFINITY)
@@ -199,7 +199,8 @@ mixes_quickly(const struct model *s, const size_t *hump, size_t h)
 
 	for (size_t a = 0; a < s->n; a++)
 		if (hump[a] == h) {
-			entries += s->chain.visits[a] * leaving(s->chain.counts + a * s->n, s->n, a);
+			entries +=
+			    s->chain.visits[a] * leaving(s->chain.counts + a * s->n, s->n, a);
 			rows += s->chain.visits[a];
 			for (size_t b = 0; b < s->n; b++)
 				escapes += hump[b] == h ? 0 : s->chain.counts[a * s->n + b];

@@ -176,7 +176,11 @@ fit_levels(const struct training *t, struct learner *l, struct model *start)
 {
 	struct found found = first_search(l, start);
 
-	found = learn_neurons(l, t->spread_given ? found : choose_spread(l, found));
+	found = t->spread_given ? found : choose_spread(l, found);
+	l->rough =
+	    3 * states_in(found.model, learner_search(l, SMALL_SAMPLE).pass, BY_INFORMATION) <=
+	    2 * found.model->n;
+	found = learn_neurons(l, found);
 	struct model *m = found.model;
 	const size_t neurons = m->n;
 

@@ -3,6 +3,10 @@
 
 #include "learn/private.h"
 
+#define BANDWIDTH                                                                                  \
+	0.2 /* of two states' joint deviation: smooths the ripple between their neurons            \
+	     */
+
 /* Adds `weight` times a neuron's covariance, or its diagonal, at its effective deviations. */
 static void
 add_covariance(struct gaussians g, size_t i, double weight, double *sum)
@@ -117,7 +121,8 @@ valley(struct gaussians g, size_t a, size_t b)
 	const struct model *m = g.model;
 	const size_t *owner = m->states.owner;
 	double *w = NEW(m->d, double), *mean = NEW(m->n, double), *deviation = NEW(m->n, double);
-	double centre[2] = {0}, rows[2] = {1e-9, 1e-9}, density[POINTS] = {0}, deepest = 1;
+	double centre[2] = {0}, rows[2] = {1e-9, 1e-9}, density[POINTS] = {0}, deepest = 1,
+	       variance = 0;
 
 	discriminant(g, a, b, w);
 	for (size_t i = 0; i < m->n; i++)
@@ -126,14 +131,21 @@ valley(struct gaussians g, size_t a, size_t b)
 			centre[owner[i] == owner[b]] += m->chain.visits[i] * mean[i];
 			rows[owner[i] == owner[b]] += m->chain.visits[i];
 		}
+	const double middle = (centre[0] + centre[1]) / (rows[0] + rows[1]);
+	for (size_t i = 0; i < m->n; i++)
+		if (deviation[i] > 0)
+			variance += m->chain.visits[i] *
+			            (pow(deviation[i], 2) + pow(mean[i] - middle, 2)) /
+			            (rows[0] + rows[1]);
 	for (size_t i = 0; i < m->n; i++)
 		for (size_t p = 0; deviation[i] > 0 && p < POINTS; p++) {
+			const double width = hypot(deviation[i], BANDWIDTH * sqrt(variance));
 			const double along = (double)p / (POINTS - 1);
 			const double z = ((1 - along) * centre[0] / rows[0] +
 			                  along * centre[1] / rows[1] - mean[i]) /
-			                 deviation[i];
+			                 width;
 
-			density[p] += m->chain.visits[i] * exp(-z * z / 2) / deviation[i];
+			density[p] += m->chain.visits[i] * exp(-z * z / 2) / width;
 		}
 	for (size_t p = 0; p < POINTS; p++)
 		deepest =

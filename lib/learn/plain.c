@@ -137,7 +137,7 @@ search_further(struct learner *l, struct found found)
 	}
 	const bool stalled =
 	    (found.split_vetoed || found.uncertainty > BLURRED) && (l->count || !found.saturated);
-	return stalled ? restart_from_above(l, found) : found;
+	return stalled && !l->rough ? restart_from_above(l, found) : found;
 }
 
 static bool
@@ -231,7 +231,7 @@ static struct found
 converge_on_all(struct learner *l, struct found found)
 {
 	const struct pass pass = {.store = l->store, .profile = l->profile};
-	const double tolerance = l->store->rows > SAMPLE ? 0.01 : 0.0005;
+	const double tolerance = l->rough ? 0.05 : l->store->rows > SAMPLE ? 0.01 : 0.0005;
 	const size_t passes = passes_worth(found.model, l->store);
 	struct model *rival = found.runner_up;
 	const bool contested =

@@ -392,7 +392,9 @@ struct learner {
 	struct profile *profile;
 	struct model *blank; /* one neuron, as wide as the data */
 	struct fit fit;      /* of the last pass over all the rows */
-	bool codes;          /* the neurons found are the distinct rows */
+	bool rough; /* most neurons only shape the noise, so the best of them is not worth its time
+	             */
+	bool codes; /* the neurons found are the distinct rows */
 };
 
 struct learner learner_new(const struct store *store, const struct input *input, size_t count,

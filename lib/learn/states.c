@@ -10,8 +10,7 @@ enum {
 static struct model *
 learn_smooth(const struct training *t, const struct input *in, struct learner *l, struct fit *fit)
 {
-	struct model *basins =
-	    t->states > 1 || getenv("BAS") ? learn_basins(l, t->states, fit) : NULL;
+	struct model *basins = t->states > 1 ? learn_basins(l, t->states, fit) : NULL;
 
 	if (basins)
 		return basins;

@@ -8,6 +8,8 @@
 #define BRIEF_WIDE 0.6 /* or in one that is wide, like a spike */
 #define LASTING 0.75   /* and the least in a state that steps are taken between */
 #define SPIKES 0.1     /* their greatest share of the rows */
+#define RARE 0.002     /* of the rows */
+#define HANDFUL 8.0    /* rows */
 #define WIDE 4.0       /* times the usual deviation */
 
 enum { LONGEST_STEP = 6 }; /* half-way states */
@@ -18,7 +20,7 @@ staying(const struct model *m, size_t i)
 	return m->chain.A[i * m->n + i];
 }
 
-/* A rare, brief neuron, far wider than most rows' and about as wide as all the data. */
+/* A brief neuron of a handful of rows, or far wider than most and either very rare or very wide. */
 bool
 is_spike(struct gaussians g, size_t i)
 {
@@ -27,11 +29,14 @@ is_spike(struct gaussians g, size_t i)
 
 	if (staying(m, i) > BRIEF_WIDE || m->chain.visits[i] > SPIKES * rows)
 		return false;
+	const bool rare = m->chain.visits[i] < RARE * rows;
+	if (rare && m->chain.visits[i] < HANDFUL)
+		return true;
 	for (size_t j = 0; j < m->d; j++) {
 		const double own = m->emission.noise[i * m->d + j];
 		double narrower = 0;
 
-		for (size_t k = 0; own > m->scaling.scale[j] && k < m->n; k++)
+		for (size_t k = 0; (rare || own > m->scaling.scale[j]) && k < m->n; k++)
 			narrower += WIDE * neuron_deviation(g, k, j) < own ? m->chain.visits[k] : 0;
 		if (narrower > (1 - 2 * SPIKES) * rows)
 			return true;
@@ -112,21 +117,24 @@ static size_t
 lasting_states(struct gaussians g, const struct model *s, label *as)
 {
 	const struct model *m = g.model;
-	bool lasting = false;
+	double lasting = 0, brief = 0, half_way = 0;
 	size_t count = 0;
 
 	for (size_t a = 0; a < s->n; a++)
-		lasting |= staying(s, a) >= LASTING;
+		lasting += staying(s, a) >= LASTING ? s->chain.visits[a] : 0;
+	for (size_t a = 0; a < s->n && lasting > total(s->chain.visits, s->n) / 2; a++) {
+		as[a] = is_half_way((struct gaussians){s, g.profile}, a) ? NO_STATE : 0;
+		half_way += as[a] == NO_STATE ? s->chain.visits[a] : 0;
+		brief += staying(s, a) < BRIEF_WIDE ? s->chain.visits[a] : 0;
+	}
 	for (size_t i = 0; i < m->n; i++)
 		if (is_spike(g, i))
 			as[m->states.owner[i]] = NO_STATE;
-	for (size_t a = 0; a < s->n; a++) {
-		const bool transient =
-		    as[a] == NO_STATE ||
-		    (lasting && is_half_way((struct gaussians){s, g.profile}, a));
-
-		as[a] = transient ? NO_STATE : (label)count++;
-	}
+	/* Where steps are smeared, so are the stays too short to reach their level. */
+	for (size_t a = 0; a < s->n; a++)
+		as[a] = as[a] == NO_STATE || (half_way > brief / 2 && staying(s, a) < BRIEF_WIDE)
+		            ? NO_STATE
+		            : (label)count++;
 	return count;
 }
 
