@@ -220,7 +220,7 @@ static void iterate(struct square H, struct eigenvalue *found);
 static void
 choose_shifts(struct square H, struct eigenvalue *shifts, size_t count)
 {
-	struct eigenvalue found[2 * BULGES];
+	struct eigenvalue found[2 * BULGES] = {0};
 	const struct square corner = square_copy(at(H, H.n - count, H.n - count), count, H.stride);
 
 	iterate(corner, found);
@@ -254,7 +254,7 @@ iterate(struct square H, struct eigenvalue *found)
 			tries = 0;
 			continue;
 		}
-		struct eigenvalue shifts[2 * BULGES];
+		struct eigenvalue shifts[2 * BULGES] = {0};
 		const size_t bulges = MIN(block.n / 32 + 1, BULGES);
 		choose_shifts(block, shifts, 2 * bulges);
 		/* A cycle is a fixed point of the usual shifts; any others break the symmetry. */

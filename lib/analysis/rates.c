@@ -82,7 +82,8 @@ rates(const struct model *m)
 		if (share > (m->rule == RULE_NONE ? CHAIN_SLACK : MODEL_SLACK + sampling))
 			fail("this chain has no rates: in continuous time, state %s would more "
 			     "often "
-			     "pass through a second state within one step",
+			     "pass through a second state within one step; a model of fewer states "
+			     "or a longer lag may have them",
 			     model_state_name(m, i));
 		worst = fmax(worst, share);
 		row[i] = 0 - out;

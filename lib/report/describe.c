@@ -57,10 +57,9 @@ describe(const struct report *report)
 	for (size_t i = 0; i < m->n; i++)
 		s.dwell[i] *= report->lag;
 	for (size_t k = 0; k < most; k++) {
-		all[k] = contrast(&s, (struct feature){k < m->d       ? LEVEL
-		                                       : k < 2 * m->d ? SPREAD
-		                                                      : PERIOD,
-		                                       k % m->d, 0});
+		all[k] = contrast(&s, k < m->d       ? (struct feature){LEVEL, k, 0}
+		                      : k < 2 * m->d ? (struct feature){SPREAD, k - m->d, 0}
+		                                     : (struct feature){PERIOD, 0, 0});
 		rank[k] = -all[k].contrast;
 	}
 	size_t *order = ranking(rank, most);

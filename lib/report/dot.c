@@ -3,6 +3,7 @@
 
 enum {
 	LABELLED = 20, /* among more states, words and loops would hide the edges */
+	IN_A_ROW = 4,  /* more states are ranked downwards, to fit a page */
 	FEATURES = 3,  /* in a node, at most */
 };
 
@@ -58,10 +59,10 @@ print_dot(const struct report *report)
 	printf("digraph chain {\n"
 	       "\tnode [shape=box, width=0.4, fontname=Helvetica, style=\"rounded,filled\"];\n"
 	       "\tedge [fontname=Helvetica, fontsize=12];\n\t%s\n",
-	       n > LABELLED ? "layout=neato; overlap=false; sep=\"+14\"; outputorder=edgesfirst; "
-	                      "edge [len=1.7];"
-	       : n > FEW_STATES ? "ranksep=0.2; nodesep=0.4;"
-	                        : "rankdir=LR;");
+	       n > LABELLED   ? "layout=neato; overlap=false; sep=\"+14\"; outputorder=edgesfirst; "
+	                        "edge [len=1.7];"
+	       : n > IN_A_ROW ? "ranksep=0.2; nodesep=0.4;"
+	                      : "rankdir=LR;");
 	for (size_t i = 0; i < n; i++) {
 		print_node(&s, i);
 		if (successors(m, m->chain.A, i, 1, to))

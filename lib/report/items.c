@@ -114,8 +114,8 @@ bounds(const struct report *r)
 {
 	const struct item *item = r->options->item;
 
-	return (item->unit == RATE ? rate_bounds : transition_bounds)(r->model,
-	                                                              strstr(item->name, "high"));
+	return item->unit == RATE ? rate_bounds(r->model, item->flags & UPPER)
+	                          : transition_bounds(r->model, item->flags & UPPER);
 }
 
 static struct matrix
@@ -170,11 +170,11 @@ static const struct item items[] = {
     {"umatrix", 0, STATES, .analyse = umatrix},
     {"visits", TRAINED, STATES, SINGLE, COUNTED, ARRAY(chain.visits)},
     {"counts", TRAINED | ONE_STEP, STATES, STATES, COUNTED, ARRAY(chain.counts)},
-    {"low", USES_A | TRAINED | ONE_STEP, STATES, STATES, .work_out = bounds},
-    {"high", USES_A | TRAINED | ONE_STEP, STATES, STATES, .work_out = bounds},
+    {"low", BOUND, STATES, STATES, .work_out = bounds},
+    {"high", BOUND | UPPER, STATES, STATES, .work_out = bounds},
     {"rates", USES_A | ONE_STEP, STATES, STATES, RATE, .analyse = rates},
-    {"rates-low", USES_A | TRAINED | ONE_STEP, STATES, STATES, RATE, .work_out = bounds},
-    {"rates-high", USES_A | TRAINED | ONE_STEP, STATES, STATES, RATE, .work_out = bounds},
+    {"rates-low", BOUND, STATES, STATES, RATE, .work_out = bounds},
+    {"rates-high", BOUND | UPPER, STATES, STATES, RATE, .work_out = bounds},
     {"stationary", USES_A, UNNAMED, STATES, .analyse = stationary},
     {"classes", USES_A, STATES, UNNAMED, INTEGER, .analyse = class_list},
     {"dwell", USES_A, STATES, SINGLE, TIME, .analyse = dwell},
@@ -233,7 +233,7 @@ print_header(const struct report *r, enum axis axis, size_t count, bool labelled
 	const struct model *m = r->model;
 	const char *item = r->options->item->name;
 	struct classes classes = classes_find(m->chain.A, m->n);
-	const struct chain_class *class = classes.each;
+	const struct chain_class *next = classes.each;
 	char name[PHRASE];
 
 	fputs(labelled_rows ? "state" : "", stdout);
@@ -241,9 +241,9 @@ print_header(const struct report *r, enum axis axis, size_t count, bool labelled
 		const char *label = axis == STATES ? model_state_name(m, k) : name;
 
 		if (axis == CLOSED_CLASSES) { /* each goes by its lowest state */
-			while (!class->closed)
-				class ++;
-			label = model_state_name(m, *class ++->states);
+			while (!next->closed)
+				next++;
+			label = model_state_name(m, *next++->states);
 		} else if (axis == COLUMNS) {
 			label = column_name(m, k);
 		} else if (!strcmp(item, "classes")) {

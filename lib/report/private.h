@@ -24,6 +24,8 @@ enum item_flag {
 	SOURCE = 8,   /* takes --source */
 	TARGET = 16,  /* takes --target, and --source only with it */
 	BOTH = 32,    /* needs both */
+	UPPER = 64,   /* of two bounds */
+	BOUND = USES_A | TRAINED | ONE_STEP,
 };
 
 /* What a matrix's rows or columns stand for, and what its numbers are. */
@@ -71,15 +73,14 @@ struct description {
 };
 
 struct description describe(const struct report *report);
-void description_free(struct description *description);
+void description_free(struct description *s);
 
 /* Each writes at `to`, and returns the end. */
 char *put_word(char *to, const char *word); /* cut to fit, with no control characters */
-char *put_feature_name(char *to, const struct description *description, struct feature feature);
-char *put_feature(char *to, const struct description *description, struct feature feature,
-                  size_t i);
+char *put_feature_name(char *to, const struct description *s, struct feature f);
+char *put_feature(char *to, const struct description *s, struct feature f, size_t i);
 char *put_time(char *to, const struct report *report, double rows);
-char *put_dwell(char *to, const struct description *description, size_t i);
+char *put_dwell(char *to, const struct description *s, size_t i);
 char *put_share(char *to, double share);
 
 size_t width_of(const char *text); /* in characters, taking the text as UTF-8 */

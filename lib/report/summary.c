@@ -24,10 +24,10 @@ put_state(char *to, const char *before, const struct model *m, size_t i)
 }
 
 static void
-put_successors(char *to, const struct model *m, size_t i)
+put_successors(char *to, const struct model *m, size_t i, size_t most)
 {
 	size_t next[NEXT];
-	const size_t count = successors(m, m->chain.A, i, m->states.name ? NEXT - 1 : NEXT, next);
+	const size_t count = successors(m, m->chain.A, i, most, next);
 
 	strcpy(to, "-");
 	for (size_t k = 0; k < count; k++) {
@@ -74,7 +74,8 @@ print_states(const struct description *s)
 		put_state(name->cell[line], "", m, i);
 		put_share(share->cell[line], s->share[i]);
 		put_dwell(stay->cell[line], s, i);
-		put_successors(next->cell[line], m, i);
+		put_successors(next->cell[line], m, i,
+		               m->states.name || s->count > 4 ? NEXT - 1 : NEXT);
 	}
 	size_t used = fit(name, shown) + fit(share, shown) + fit(stay, shown) + fit(next, shown);
 	for (; count < s->count; count++) {
@@ -152,35 +153,31 @@ begin_note(bool *first)
 	*first = false;
 }
 
-/* What the baseline of column j holds.  Returns whether there is anything. */
-static bool
-print_baseline(const struct report *r, size_t j, bool *first)
+/* A line for each term of each column's baseline. */
+static void
+print_baseline(const struct report *r, bool *first)
 {
 	const struct model *m = r->model;
-	const struct term *terms = baseline_terms(m, j);
-	size_t count = 0;
-	char text[PHRASE];
+	char column[PHRASE], time[PHRASE];
 
-	for (const struct term *t = terms; t < terms + m->baseline.terms; t++) {
-		if (!(t->variance > 0))
+	for (size_t k = 0, said = 0; k < m->d * m->baseline.terms && said < LISTED; k++) {
+		const struct term t = baseline_terms(m, 0)[k];
+		const bool hum = t.frequency > 0;
+
+		if (!(t.variance > 0))
 			continue;
-		if (!count++) {
-			begin_note(first);
-			put_word(text, column_name(m, j));
-			printf("The baseline of %s holds", text);
-		}
-		put_time(text, r, 1 / (t->frequency > 0 ? t->frequency : -log1p(-t->decay)));
-		printf("%s %s %s%s", count > 1 ? "; and" : "",
-		       t->frequency > 0          ? "hum with a period of"
-		       : t->decay <= DRIFT_DECAY ? "drift over"
-		                                 : "noise with a memory of",
-		       text, r->timing.seconds || m->columns.timing.step > 0 ? "" : " rows");
-		if (t->frequency > 0 && r->timing.seconds && t->frequency > r->timing.step)
-			printf(" (%.4g Hz)", t->frequency / r->timing.step);
-		printf(", sd %.2g", sqrt(t->variance));
+		put_word(column, column_name(m, k / m->baseline.terms));
+		char *end = put_time(time, r, 1 / (hum ? t.frequency : -log1p(-t.decay)));
+		if (r->timing.seconds ? t.frequency > r->timing.step : m->columns.timing.step == 0)
+			sprintf(end, r->timing.seconds ? " (%.4g Hz)" : " rows",
+			        t.frequency / r->timing.step);
+		begin_note(first);
+		printf("The baseline of %s holds %s %s, sd %.2g%s\n", column,
+		       hum                      ? "hum with a period of"
+		       : t.decay <= DRIFT_DECAY ? "drift over"
+		                                : "noise with a memory of",
+		       time, sqrt(t.variance), ++said < LISTED ? "." : " ...");
 	}
-	fputs(count ? ".\n" : "", stdout);
-	return count;
 }
 
 /* A row that starts no move ends its sequence, or at a longer lag is near the end. */
@@ -280,9 +277,7 @@ print_summary(const struct report *report)
 
 	print_heading(&s, &classes);
 	print_states(&s);
-	for (size_t j = 0, said = 0;
-	     report->model->baseline.terms && j < report->model->d && said < NEXT; j++)
-		said += print_baseline(report, j, &first);
+	print_baseline(report, &first);
 	print_ends(report->model, &first);
 	print_remarks(report->model, &classes, &first);
 	classes_free(&classes);
