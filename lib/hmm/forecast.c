@@ -8,7 +8,8 @@
 
 #define BOUND 3.0 /* deviations: no drawn value lies further than this outside all the neurons */
 #define LINEAR_PRIOR 0.5 /* the weight of the linear fit, beside 1 for the neurons */
-#define RADIUS 1.5       /* of the usual squared distance of earlier rows from a neuron */
+#define RADIUS 3.0       /* times the usual squared distance of earlier rows from a neuron: far */
+#define FREE_STEPS 100   /* of a forecast, in which paths have no time to run away */
 
 struct trajectory {
 	double *recent; /* reach x d, newest first */
@@ -22,7 +23,7 @@ struct simulation {
 	struct hmm *linear; /* all the neurons pooled into one; NULL if there is only one */
 	struct ziggurat ziggurat;
 	size_t paths, steps;
-	bool familiar, restoring; /* the rows were like those of training; the paths are kept so */
+	bool familiar, restoring; /* the start was like the training rows; the paths are kept so */
 	struct trajectory *path;
 	double *opening;    /* n: the chances of the first step's moves */
 	double *low, *high; /* 2 x d: the bounds of the model, then of this forecast */
@@ -222,8 +223,8 @@ look_ahead(struct simulation *s, struct trajectory *path, bool one_state)
 			s->probability[i] *= m->states.owner[i] == state;
 	}
 	const bool near = condition_all(s, s->row, s->restoring);
-	if (s->linear && !s->restoring)
-		s->familiar = shrink_to_linear(s) < 0.5;
+	if (s->linear && !s->restoring && shrink_to_linear(s) > 0.5 && !s->steps)
+		s->familiar = false;
 	if (near) /* or else the chain alone leads a lost path back */
 		apply_gates(s);
 }
@@ -320,7 +321,7 @@ forecast_start(struct forecaster *f, struct rows past, const double *posterior, 
 	s->path->random = (struct random){seed};
 	s->steps = 0;
 	s->restoring = s->linear && !past.count;
-	s->familiar = s->restoring;
+	s->familiar = s->linear != NULL;
 }
 
 /* Draws every path's first row, from the mixture of the first step. */
@@ -329,7 +330,6 @@ branch(struct simulation *s)
 {
 	const struct model *m = s->model;
 
-	s->restoring = s->familiar;
 	for (size_t p = s->paths; p--;) {
 		memmove(s->path[p].recent, s->path->recent, model_reach(m) * m->d * sizeof(double));
 		s->path[p].random = random_stream(s->path->random.state, p / 2);
@@ -345,6 +345,7 @@ forecast_step(struct forecaster *f)
 
 	if (s->steps == 1)
 		branch(s);
+	s->restoring |= s->familiar && s->steps >= FREE_STEPS;
 	clear_result(f);
 	for (size_t p = 0; p < paths; p++) {
 		look_ahead(s, &s->path[p], false);
