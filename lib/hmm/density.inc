@@ -34,25 +34,41 @@ diagonal_distances(const struct hmm *hmm, size_t q, const vec *x, bool gaps)
 	return to;
 }
 
-/* Over values first to end-1, given those before them, whose offsets are in `work` already. */
-INLINE struct distances
-full_distances(const struct hmm *hmm, size_t q, const vec *x, size_t first, size_t end, vec *work)
+/* Adds the squares of z[a] and, if `two`, of z[a + 1].  Here the lanes are states. */
+INLINE void
+add_squares(const vec *whiten, const vec *off, size_t a, bool two, vec squares[LANES])
 {
-	const vec *centre = hmm->centre + q * hmm->d;
-	const vec *whiten = hmm->whiten + q * hmm_moments(hmm) + first * (first + 1) / 2;
+	const vec *one = whiten + a * (a + 1) / 2, *other = one + a + 1;
+	vec z[LANES] = {0}, next[LANES] = {0};
+
+	for (size_t b = 0; b <= a; b++)
+		EACH_LANE (r) {
+			z[r] += off[b * LANES + r] * one[b];
+			if (two)
+				next[r] += off[b * LANES + r] * other[b];
+		}
+	EACH_LANE (r) {
+		squares[r] += z[r] * z[r];
+		if (two) {
+			next[r] += off[(a + 1) * LANES + r] * other[a + 1];
+			squares[r] += next[r] * next[r];
+		}
+	}
+}
+
+/* Over values first to end-1, given those before them.  `off` is x - centre, row by row. */
+INLINE struct distances
+full_distances(const vec *whiten, const vec *off, size_t first, size_t end)
+{
+	vec squares[LANES] = {0};
 	struct distances to = {0};
 
-	for (size_t a = first; a < end; a++) {
-		vec z[LANES] = {0};
-
-		EACH_LANE (s)
-			work[a * LANES + s] = x[a] - centre[a][s];
-		for (size_t b = 0; b <= a; b++, whiten++)
-			EACH_LANE (s)
-				z[s] += work[b * LANES + s] * (*whiten)[s];
-		EACH_LANE (s)
-			to.squares[s] += z[s] * z[s];
-	}
+	if ((end - first) % 2)
+		add_squares(whiten, off, first++, false, squares);
+	for (size_t a = first; a < end; a += 2) /* two at a time, to halve the loads */
+		add_squares(whiten, off, a, true, squares);
+	EACH_LANE (s)
+		to.squares[s] = (vec){squares[0][s], squares[1][s], squares[2][s], squares[3][s]};
 	return to;
 }
 
@@ -101,8 +117,17 @@ mend_distances(const struct hmm *hmm, size_t q, const struct group *g, size_t r,
 INLINE struct distances
 gated_distances(const struct hmm *hmm, size_t q, struct group *g, bool gaps)
 {
-	struct distances earlier = full_distances(hmm, q, g->x, 0, hmm->inputs, g->work);
-	struct distances to = full_distances(hmm, q, g->x, hmm->inputs, hmm->d, g->work);
+	const vec *whiten = hmm->whiten + q * hmm_moments(hmm);
+	vec *off = g->work;
+
+	for (size_t a = 0; a < hmm->d; a++) {
+		const vec centre = hmm->centre[q * hmm->d + a];
+
+		EACH_LANE (r)
+			off[a * LANES + r] = g->row[r][a] - centre;
+	}
+	struct distances earlier = full_distances(whiten, off, 0, hmm->inputs);
+	struct distances to = full_distances(whiten, off, hmm->inputs, hmm->d);
 
 	for (size_t r = 0; gaps && r < LANES; r++)
 		if (g->gaps[r])

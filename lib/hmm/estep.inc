@@ -94,6 +94,8 @@ accumulate(const struct hmm *shared_hmm, const double *x, const struct trellis *
 				continue;
 			stats.visits[q] += posterior;
 			uncertainty += posterior * (1 - posterior);
+			if (hmm.full && lane_sum(posterior) < NEGLIGIBLE)
+				continue;
 			if (hmm.full)
 				add_full(shared_hmm, q, x, posterior, mark & ROW_GAPS, &stats,
 				         tr.work);

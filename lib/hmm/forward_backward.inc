@@ -3,6 +3,7 @@
 #define FAINT 0x1p-300 /* activations are scaled up only when they get this small */
 
 #include "hmm/logspace.inc"
+#define NEGLIGIBLE 1e-13 /* a probability that adds nothing to any sum */
 
 /* A 4 x 4 block times a vector; or, for the best path, the greatest term of each sum. */
 INLINE vec
@@ -108,8 +109,17 @@ normalise_gates(const struct hmm *hmm, const struct trellis *in, const struct tr
 		const vec *opening = step->mark & ROW_OPENS ? hmm->opening : hmm->shares;
 		vec sum = {0};
 
-		for (size_t q = 0; q < hmm->quads; q++)
-			sum += *gate++ * (last ? expected_in(hmm, tr, last, q, false) : opening[q]);
+		for (size_t q = 0; !last && q < hmm->quads; q++)
+			sum += gate[q] * opening[q];
+		for (size_t a = last ? last->first : 0; last && a < last[1].first; a++) {
+			const vec *blocks = hmm->out + tr->quad[a] * hmm->quads * LANES;
+
+			if (lane_sum(tr->alpha[a]) < NEGLIGIBLE * last->mass)
+				continue;
+			for (size_t q = 0; q < hmm->quads; q++)
+				sum += gate[q] * through(blocks + q * LANES, &tr->alpha[a], false);
+		}
+		gate += hmm->quads;
 		if (!(step->mark & ROW_OUTLIER))
 			step->top -= log(lane_sum(sum) / (last ? last->mass : 1));
 	}
@@ -143,6 +153,7 @@ backward(const struct hmm *hmm, struct trellis *trellis, struct stats *stats)
 	vec *pairs = stats ? stats->pairs : NULL;
 	vec *const ring = tr.work, *const ring_end = ring + (lag + 1) * quads; /* the last pulls */
 	vec *pull = ring;
+	const bool sparse = hmm->inputs > 0; /* the forward pass has kept many unlikely neurons */
 
 	if (hmm->ways) {
 		log_backward(hmm, tr);
@@ -176,6 +187,8 @@ backward(const struct hmm *hmm, struct trellis *trellis, struct stats *stats)
 				const size_t block = (row + next_quad[b]) * LANES;
 				const vec to = next_pull[b];
 
+				if (sparse && lane_sum(tr.posterior[next->first + b]) < NEGLIGIBLE)
+					continue;
 				beta += through(in + block, &next_pull[b], false);
 				if (counted)
 					EACH_LANE (l)
