@@ -231,11 +231,18 @@ check_options(const struct training *t)
 		misuse("--low is above --high");
 }
 
+static bool
+same_shape(const struct grid *a, const struct grid *b)
+{
+	return a->axes == b->axes && a->hex == b->hex &&
+	       !memcmp(a->size, b->size, a->axes * sizeof *a->size);
+}
+
 /* A model that is continued has its own rule, shape, lag and spread. */
 static void
 take_base(struct training *t)
 {
-	const struct model *base = t->base = model_read_weights(base_path, &t->bare);
+	struct model *base = t->base = model_read_weights(base_path, &t->bare);
 
 	if (!option_given(RULE) && option_given(FROM) && base->rule == RULE_PAPER && !t->bare)
 		t->rule = RULE_PAPER;
@@ -244,6 +251,10 @@ take_base(struct training *t)
 	if (option_given('g') && grid_cells(&t->grid) != base->n)
 		fail("%s: has %zu states, but the grid has %zu", base_path, base->n,
 		     grid_cells(&t->grid));
+	if (option_given('g') && base->map.mapped && !same_shape(&t->grid, &base->map.grid))
+		fail("%s: is a map of another shape, which it keeps; leave out -g", base_path);
+	if (option_given(PART) && option_given(LAG) && !base->emission.taps)
+		model_set_lag(base, t->lag);
 	if (!t->bare && option_given(LAG) && t->lag != base->lag)
 		fail("%s: has a lag of %zu, not %zu", base_path, base->lag, t->lag);
 	if (option_given(SPREAD) && t->spread != base->emission.spread)

@@ -96,17 +96,17 @@ are_metastable(const struct model *m, const struct store *store, double fewest_s
 static struct model *
 find_basins(struct learner *l, size_t count)
 {
-	struct search search = learner_search(l, SMALL_SAMPLE);
+	struct search search = learner_search(l, count ? SIZE_MAX : SMALL_SAMPLE);
 	struct model *m = model_select(l->blank, NULL, 1), *best = NULL;
 
-	search.count = COUNT_AT_MOST;
+	search.count = count ? COUNT_EXACTLY : COUNT_AT_MOST;
 	for (size_t n = MAX(count, 2); n <= (count ? count : MOST_BASINS); n++) {
 		search.most = n;
 		const struct found found = split_merge(m, &search, &l->random);
 
 		model_free(found.runner_up);
 		m = found.model;
-		if (m->n == n && are_apart((struct gaussians){m, l->profile}) &&
+		if (m->n == n && are_apart((struct gaussians){m, NULL}) &&
 		    are_metastable(m, l->store, count ? FEWEST_STAYS / 2. : FEWEST_STAYS)) {
 			model_free(best);
 			best = model_select(m, NULL, n);

@@ -16,7 +16,7 @@ enum {
 };
 
 #define LEAST_GAIN 0.005 /* nats a row, */
-#define CHANCE 10.0 /* and nats in all, by which a baseline must fit better */
+#define CHANCE 10.0      /* and nats in all, by which a baseline must fit better */
 
 /* Where to look for the first levels: the faster the drift, the fewer rows show them. */
 static const struct start {
@@ -59,7 +59,7 @@ struct work {
 	uint8_t *level;
 	double *drift; /* d: variance */
 	uint64_t seed;
-enum grouping grouping;
+	enum grouping grouping;
 };
 
 static struct store *
@@ -93,6 +93,7 @@ find_levels(struct model *m, const struct work *w, struct rows rows, enum groupi
 	struct learner l = learner_new(store, w->input, 0, SPREAD_SHARED, w->seed);
 	struct search search = learner_search(&l, 2 * SMALL_SAMPLE);
 
+	learner_set_floors(&l, m);
 	search.most = MIN(search.most, MOST_NEURONS);
 	struct model *neurons = split_only(model_select(l.blank, NULL, 1), &search, &l.random);
 	em_converge(neurons, search.pass, 0.05, 10);
@@ -162,7 +163,7 @@ first_baseline(const struct model *blank, struct work *w, struct rows calm)
 {
 	struct model *best = NULL;
 	double best_score = -INFINITY;
-enum grouping grouping = BY_HUMPS;
+	enum grouping grouping = BY_HUMPS;
 
 	for (const struct start *s = starts; s < starts + COUNT(starts); s++) {
 		struct model *m = model_select(blank, NULL, 1);
@@ -182,10 +183,10 @@ enum grouping grouping = BY_HUMPS;
 		if (!best || score > best_score) {
 			best = m;
 			best_score = score;
-grouping = s->grouping;
-}
-}
-w->grouping = grouping;
+			grouping = s->grouping;
+		}
+	}
+	w->grouping = grouping;
 	return best;
 }
 
@@ -247,7 +248,8 @@ find_baseline(const struct learner *l, const struct input *in, const struct mode
 	    sample_of(&in_order, wanted, in_order.rows <= wanted ? wanted : wanted / PIECES, 0);
 	const struct rows rows = sample_rows(sample);
 	struct rows calm = {rows.count, d, COPY(rows.x, rows.count * d), rows.mark};
-	struct work w = {in, rows, calm, calm, NEW(rows.count, uint8_t), drift_bound(rows), seed, BY_HUMPS};
+	struct work w = {in,   rows,    calm, calm, NEW(rows.count, uint8_t), drift_bound(rows),
+	                 seed, BY_HUMPS};
 	struct hum hum = hum_find(rows);
 	double *lines = NEW(d * MOST_LINES, double), score = -INFINITY;
 
@@ -256,7 +258,13 @@ find_baseline(const struct learner *l, const struct input *in, const struct mode
 	hum_remove(hum, calm, lines);
 	DEBUG("hum %zu %g %g\n", hum.lines, 1 / hum.frequency[0], 1 / hum.frequency[1]);
 
-	struct model *m = first_baseline(l->blank, &w, rows_from(calm, 0, TRIAL));
+	/* Taking a baseline from rounded values hides the rounding, but makes them no finer. */
+	struct model *blank = model_select(l->blank, NULL, 1);
+	for (size_t j = 0; j < d; j++)
+		blank->scaling.floor[j] =
+		    fmax(blank->scaling.floor[j], rounding_deviation(l->profile, j));
+
+	struct model *m = first_baseline(blank, &w, rows_from(calm, 0, TRIAL));
 	track(m, &w, calm);
 	for (size_t i = 0; i < rows.count * d; i++)
 		w.residual.x[i] += rows.x[i] - calm.x[i];
@@ -274,6 +282,7 @@ find_baseline(const struct learner *l, const struct input *in, const struct mode
 	DEBUG("gain %g\n", gain);
 	FREE(calm.x, w.rest.x, w.residual.x, w.level, w.drift, lines);
 	store_free(sample);
+	model_free(blank);
 	if (m->baseline.terms && gain > LEAST_GAIN + CHANCE / (double)rows.count)
 		return m;
 	model_free(m);

@@ -10,7 +10,7 @@ enum {
 	MARGIN = 96,    /* rows of context on each side of a chunk */
 	MOST_RUNS = 32, /* and so the most threads that a pass can use */
 	MISFIT_STRETCH = 128,
-	LENIENCE = 10,
+
 };
 
 /* Where a chunk is explained worst, and how badly. */
@@ -42,9 +42,9 @@ outlier_density(const struct model *m)
 	return density;
 }
 
-/* What the widest state makes of a row that is LENIENCE scales off in every column. */
+/* What the widest state makes of a row that is so many scales off in every column. */
 static double
-lenient_density(const struct model *m, const struct hmm *hmm)
+lenient_density(const struct model *m, const struct hmm *hmm, double scales)
 {
 	double density = -1e290;
 
@@ -52,8 +52,7 @@ lenient_density(const struct model *m, const struct hmm *hmm)
 		double own = OF_STATE(hmm->log_norm, 1, i, 0);
 
 		for (size_t j = 0; j < m->d; j++)
-			own -=
-			    pow(LENIENCE * m->scaling.scale[j] / hmm_deviation(hmm, i, j), 2) / 2;
+			own -= pow(scales * m->scaling.scale[j] / hmm_deviation(hmm, i, j), 2) / 2;
 		density = fmax(density, own);
 	}
 	return fmin(density, outlier_density(m));
@@ -76,10 +75,13 @@ training_hmm(const struct model *m, const struct pass *pass)
 			OF_STATE(hmm->log_norm, 1, i, 0) -= loss;
 		}
 	}
-	for (size_t i = 0; pass->profile && i < m->n; i++)
-		if (m->chain.visits[i] == 0) /* an idle neuron of a map stays so */
-			OF_STATE(hmm->log_norm, 1, i, 0) = -INFINITY;
-	hmm->background = pass->lenient ? lenient_density(m, hmm) : outlier_density(m);
+	/* An idle neuron of a map stays so, but for later rows that no other explains. */
+	for (size_t i = 0; i < m->n; i++)
+		if (m->chain.visits[i] == 0 && (pass->profile || m->map.mapped))
+			OF_STATE(hmm->log_norm, 1, i, 0) -=
+			    pass->profile ? INFINITY : OUTLIER_COST * 3 / 4;
+	hmm->background =
+	    pass->lenience > 0 ? lenient_density(m, hmm, pass->lenience) : outlier_density(m);
 	return hmm;
 }
 

@@ -4,7 +4,7 @@
 #include "learn/private.h"
 
 #define TOUCHING 1.7      /* the separation() under which two neurons touch */
-#define NO_VALLEY 0.68    /* as between equal Gaussians three deviations apart; uniform noise */
+#define NO_VALLEY 0.74    /* as between equal Gaussians three deviations apart; uniform noise */
 #define UNINFORMATIVE 0.5 /* of information_ratio(); clean chains have 0.8 or more */
 #define SAME_PLACE 0.06   /* the Bhattacharyya distance of Gaussians 0.7 deviations apart */
 #define SAME_CONTEXT 0.05 /* of context_overlap(); aliased.mc has 0, and ion channels over 0.15 */

@@ -1,5 +1,6 @@
 /* States that are levels: finds the neurons, with a baseline if one helps, and groups them. */
 #include <math.h>
+#include <string.h>
 
 #include "baseline/baseline.h"
 #include "learn/private.h"
@@ -8,7 +9,8 @@ enum {
 	SURVEYED = 12, /* neurons */
 	FEW_NEURONS = 8,
 	MOST_CORRELATED = 64, /* columns */
-	MOST_CODES = 12,      /* whole numbers that may well be symbols */
+	FEW_CODES = 12,       /* whole numbers that may well be symbols */
+	MOST_CODES = 1024,    /* values of one column that may each be a state */
 };
 
 /*
@@ -20,9 +22,10 @@ enum {
 #define SLIGHT_MEMORY 0.03
 #define SOME_MEMORY 0.06 /* as much as hum or drift may explain */
 
-#define OVERLAPPING 0.02   /* the probability that a row is in another neuron than was drawn */
 #define SHARED_CREDIT 12.0 /* nats: a few rows cannot show a rare level, only a wide neuron */
-#define CORRELATED 0.02    /* nats a row that full covariance must promise */
+#define COARSE 0.25        /* of a column's deviation */
+#define BERNOULLI 1.12  /* of the rounding: Gaussians so wide have about the odds of 0/1 values */
+#define CORRELATED 0.02 /* nats a row that full covariance must promise */
 
 /* A first model of a few neurons, and what it says of the data. */
 struct survey {
@@ -104,6 +107,42 @@ survey_of(struct learner *l)
 	return s;
 }
 
+/* Whether most columns take only a few values each, as 0/1 columns and small counts do. */
+static bool
+is_coarse(const struct learner *l)
+{
+	size_t coarse = 0;
+
+	for (size_t j = 0; j < l->blank->d; j++)
+		coarse += rounding_deviation(l->profile, j) > COARSE * l->blank->scaling.scale[j];
+	return 2 * coarse > l->blank->d;
+}
+
+/*
+ * Narrow neurons on such columns learn each combination of values.  Unless those really are the
+ * states, no neuron is let be narrower than the rounding, and each then holds the columns' rates.
+ */
+static void
+choose_floors(struct learner *l)
+{
+	struct model *narrow = model_select(l->blank, NULL, 1);
+	struct found exact = first_search(l, NULL);
+
+	for (size_t j = 0; j < narrow->d; j++)
+		l->blank->scaling.floor[j] =
+		    fmax(narrow->scaling.floor[j], BERNOULLI * rounding_deviation(l->profile, j));
+	struct found rounded = first_search(l, NULL);
+
+	DEBUG("floors: %zu %g for %zu %g\n", rounded.model->n, rounded.score, exact.model->n,
+	      exact.score);
+	l->rounded = 2 * rounded.model->n <= exact.model->n && rounded.score > exact.score;
+	if (!l->rounded)
+		memcpy(l->blank->scaling.floor, narrow->scaling.floor, narrow->d * sizeof(double));
+	found_free(&exact);
+	found_free(&rounded);
+	model_free(narrow);
+}
+
 /* Takes a first search, and returns the better of that and one under another spread. */
 static struct found
 try_spread(struct learner *l, struct found known, enum spread spread)
@@ -145,7 +184,7 @@ few_codes(const struct learner *l)
 		if (rows.d > 1 || fabs(rows.x[t] - round(rows.x[t])) > 0)
 			return 0;
 	struct model *codes =
-	    seeds_distinct(l->blank, (struct pass){.store = l->sample}, MOST_CODES);
+	    seeds_distinct(l->blank, (struct pass){.store = l->sample}, FEW_CODES);
 	const size_t count = codes ? codes->n : 0;
 
 	model_free(codes);
@@ -191,6 +230,12 @@ fit_levels(const struct training *t, struct learner *l, struct model *start)
 	if (!t->spread_given && m->emission.spread == SPREAD_SHARED)
 		m = unshared_if_better(l, m);
 	m = states_of(m, learner_search(l, SIZE_MAX).pass, BY_INFORMATION, t->states, &l->random);
+	if (l->rounded) { /* more neurons would only make up for Gaussians on whole numbers */
+		struct model *lumped = model_lump(m);
+
+		model_free(m);
+		own_each(m = lumped);
+	}
 	if (total(m->chain.visits, m->n) + l->fit.outliers < l->fit.rows - 1 || m->n != neurons)
 		l->fit = em_converge(m, (struct pass){.store = l->store, .profile = l->profile},
 		                     0.05, passes_worth(m, l->store));
@@ -225,6 +270,8 @@ levels_on_baseline(const struct training *t, const struct input *in, struct mode
 {
 	struct store *rest = store_tracked(in->store, front);
 	struct learner l = learner_new(rest, in, 0, t->spread, t->seed);
+
+	learner_set_floors(&l, front);
 	const struct survey survey = survey_of(&l);
 	struct model *m = survey.levels ? fit_levels(t, &l, survey.model) : survey.model;
 
@@ -259,6 +306,11 @@ struct model *
 learn_levels(const struct training *t, const struct input *in, struct learner *l, bool certain,
              struct fit *fit)
 {
+	if (l->blank->d == 1)
+		l->most_codes = MIN(MOST_CODES, l->sample->rows / 32);
+	else if (is_coarse(l))
+		choose_floors(l);
+
 	const struct survey survey = survey_of(l);
 	const bool at_once = survey.levels ? survey.drifting : !survey.smooth;
 	struct model *m = survey.model, *front = NULL;
@@ -266,7 +318,7 @@ learn_levels(const struct training *t, const struct input *in, struct learner *l
 
 	if (fitted)
 		m = fit_levels(t, l, m);
-	if (m->d <= MOST_TRACKED && (at_once || (fitted && may_drift(l, m))) && !few_codes(l))
+	if (m->d <= MOST_TRACKED && (at_once || (fitted && may_drift(l, m))) && !is_coarse(l))
 		front = find_baseline(l, in, m, t->seed);
 
 	/* If a baseline under one level fits better than the neurons, they tile a smooth signal. */

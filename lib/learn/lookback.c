@@ -85,7 +85,7 @@ em_steps(struct model *m, const struct store *rows, size_t steps)
 	struct fit fit = {0};
 
 	while (steps--)
-		fit = em_step(m, (struct pass){rows, .lenient = true});
+		fit = em_step(m, (struct pass){rows, .lenience = LENIENT});
 	return fit;
 }
 

@@ -133,29 +133,67 @@ choose(const struct merge *offers, size_t n, size_t needed, size_t allowed, size
 	return made;
 }
 
+/* A new model in which neuron i has joined into[i], or has dissolved if that is n. */
+static struct model *
+merged(const struct path *path, const size_t *into)
+{
+	const size_t n = path->model->n;
+	size_t *from = NEW(n, size_t), left = 0;
+	label(*as)[2] = allocate(n + 1, sizeof *as);
+
+	for (size_t i = 0; i < n; i++)
+		if (into[i] == i)
+			from[as[i][0] = (label)left++] = i;
+	as[n][0] = NO_STATE;
+	for (size_t i = 0; i < n; i++)
+		as[i][0] = as[into[i]][0];
+
+	struct model *m = model_select(path->model, from, left);
+	path_refit(path, m, as, NULL);
+	FREE(from, as);
+	return m;
+}
+
+static size_t *
+identity(size_t n)
+{
+	size_t *into = NEW(n, size_t);
+
+	for (size_t i = 0; i < n; i++)
+		into[i] = i;
+	return into;
+}
+
 struct model *
 merge_some(const struct path *path, struct penalties penalties, size_t needed, size_t allowed)
 {
 	const size_t n = path->model->n;
 	struct job job = {path, penalties, needed ? INFINITY : 0, NEW(n * OFFERS, struct merge)};
-	size_t *into = NEW(n, size_t), *from = NEW(n, size_t), left = 0;
-	label(*as)[2] = allocate(n + 1, sizeof *as);
-	struct model *m = NULL;
+	size_t *into = identity(n);
 
 	parallel(n, find_partners, &job);
 	parallel(n * OFFERS, price, &job);
-	for (size_t i = 0; i < n; i++)
-		into[i] = i;
-	if (choose(job.merge, n, needed, MIN(allowed, n - 1), into)) {
-		for (size_t i = 0; i < n; i++)
-			if (into[i] == i)
-				from[as[i][0] = (label)left++] = i;
-		as[n][0] = NO_STATE;
-		for (size_t i = 0; i < n; i++)
-			as[i][0] = as[into[i]][0];
-		m = model_select(path->model, from, left);
-		path_refit(path, m, as, NULL);
-	}
-	FREE(job.merge, into, from, as);
+	struct model *m =
+	    choose(job.merge, n, needed, MIN(allowed, n - 1), into) ? merged(path, into) : NULL;
+	FREE(job.merge, into);
+	return m;
+}
+
+struct model *
+merge_nearest(const struct path *path)
+{
+	const struct gaussians g = {path->model, path->pass.profile};
+	struct merge best = {.cost = INFINITY};
+	size_t *into = identity(g.model->n);
+
+	for (size_t a = 0; a < g.model->n; a++)
+		for (size_t b = 0; b < a; b++) {
+			const struct merge merge = {b, a, bhattacharyya(g, a, b), false};
+
+			best = merge.cost < best.cost ? merge : best;
+		}
+	into[best.gone] = best.kept;
+	struct model *m = merged(path, into);
+	free(into);
 	return m;
 }

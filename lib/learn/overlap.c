@@ -25,9 +25,10 @@ double
 neuron_deviation(struct gaussians g, size_t i, size_t j)
 {
 	const struct model *m = g.model;
+	const double own = fmax(m->emission.noise[i * m->d + j], m->scaling.floor[j]);
 
-	return effective_deviation(g.profile, j, m->emission.W[i * m->d + j],
-	                           fmax(m->emission.noise[i * m->d + j], m->scaling.floor[j]));
+	return g.profile ? effective_deviation(g.profile, j, m->emission.W[i * m->d + j], own)
+	                 : own;
 }
 
 double

@@ -186,7 +186,9 @@ starting_model(const struct training *t, const struct input *in)
 	const size_t d = in->store->d;
 	struct grid grid = t->grid;
 
-	if (!grid.axes)
+	if (!grid.axes && base && base->map.mapped)
+		grid = base->map.grid;
+	else if (!grid.axes)
 		grid = base && base->n != 4 ? (struct grid){.axes = 1, .size = {base->n}}
 		                            : (struct grid){.axes = 2, .size = {2, 2}};
 	struct model *m = model_new(grid_cells(&grid), d, SPREAD_DIAG);

@@ -46,10 +46,11 @@ part_of(const struct training *t, char *const *path, size_t count)
 		struct store *tracked = in.store ? store_tracked(in.store, base) : NULL;
 
 		m = model_select(base, NULL, base->n);
-		tell_of_outliers(em_step(m, (struct pass){tracked    ? tracked
-		                                          : in.store ? in.store
-		                                                     : &(struct store){.lag = 1},
-		                                          .lenient = base->rule == RULE_NONE}));
+		tell_of_outliers(
+		    em_step(m, (struct pass){tracked    ? tracked
+		                             : in.store ? in.store
+		                                        : &(struct store){.lag = 1},
+		                             .lenience = base->rule == RULE_NONE ? LENIENT : 0}));
 		store_free(tracked);
 		if (in.store)
 			calibrate(m, in.store, base);

@@ -31,6 +31,7 @@ take_sample(struct learner *l, size_t times)
 	if (l->sample)
 		store_free(l->sample);
 	l->sample = sample_new(l->store, times * rows, (size_t)LOOKS * MISFIT_ROWS);
+	l->sparse = sample_close_gaps(l->sample);
 }
 
 void
@@ -61,6 +62,14 @@ learner_new(const struct store *store, const struct input *in, size_t count, enu
 	l.profile = profile_new(sample_rows(l.sample), in->step, m);
 	learner_set_spread(&l, spread);
 	return l;
+}
+
+void
+learner_set_floors(struct learner *l, const struct model *model)
+{
+	for (size_t j = 0; j < model->d; j++)
+		l->blank->scaling.floor[j] =
+		    fmax(l->blank->scaling.floor[j], model->scaling.floor[j]);
 }
 
 void
@@ -155,7 +164,8 @@ static struct model *
 codes_of(struct learner *l)
 {
 	const size_t rows = l->sample->rows;
-	const size_t most = l->count ? l->count : MAX(most_neurons(l), MIN((rows + 1) / 2, 16));
+	const size_t most =
+	    l->count ? l->count : MAX(MAX(most_neurons(l), l->most_codes), MIN((rows + 1) / 2, 16));
 	struct model *codes = seeds_distinct(l->blank, learner_search(l, SIZE_MAX).pass, most);
 
 	if (!codes || l->count || !has_outlying_neuron(codes))
@@ -168,7 +178,7 @@ codes_of(struct learner *l)
 static struct found
 find_neurons(struct learner *l, struct found found, bool first)
 {
-	struct model *codes = codes_of(l);
+	struct model *codes = l->rounded ? NULL : codes_of(l);
 	const size_t before = found.model->n;
 
 	if (!codes || (!l->count && codes->n > FEW_CODES)) {
@@ -209,7 +219,7 @@ add_misfits(struct learner *l, struct found found)
 {
 	for (int look = 0;; look++) {
 		const size_t seen = l->sample->rows;
-		const bool unseen = seen < l->store->rows && look < LOOKS;
+		const bool unseen = seen < l->store->rows && look < LOOKS && !l->sparse;
 		struct model *m = found.model;
 
 		progress("finishing: %zu neurons", m->n);

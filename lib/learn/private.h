@@ -98,6 +98,9 @@ struct store *sample_of(const struct store *store, size_t rows, size_t length, s
 /* Adds rows as a stretch of their own. */
 void sample_add(struct store *sample, struct rows rows);
 
+/* If few rows with values follow one another, drops those without, and says so. */
+bool sample_close_gaps(struct store *sample);
+
 /* All of its rows, in place. */
 struct rows sample_rows(const struct store *sample);
 
@@ -124,6 +127,10 @@ struct profile *profile_new(struct rows sample, const double *step, struct model
  */
 double effective_deviation(const struct profile *profile, size_t j, double mean, double deviation);
 
+/* The least of those: with it, a Gaussian's density at each rounded value is about its probability.
+ */
+double rounding_deviation(const struct profile *profile, size_t j);
+
 /* Whether a value of column j is far beyond the others, by the origin and scale that were set. */
 bool is_wild(const struct model *model, size_t j, double value);
 
@@ -132,7 +139,7 @@ bool is_wild(const struct model *model, size_t j, double value);
 struct pass {
 	const struct store *store;
 	const struct profile *profile; /* or NULL */
-	bool lenient; /* an outlier must be far by the data's scale, not just the states' */
+	double lenience; /* if not 0, an outlier must also be so many of the data's scales off */
 
 	const struct store *labels; /* each row's state, NaN if unknown; or NULL */
 	bool smooth;                /* leaves A drawn towards the prior, as the search wants it */
@@ -146,6 +153,8 @@ struct pass {
 	struct store *misfits; /* a sample that receives the stretches that no state explains */
 };
 
+#define LENIENT 10.0 /* a lenience that only a wild value exceeds */
+
 enum { MISFIT_ROWS = 4096 }; /* the most that it receives */
 
 /* How the model fitted before the step. */
@@ -153,6 +162,8 @@ struct fit {
 	double rows, outliers, log_likelihood;
 	double uncertainty; /* the mean chance that a row's state is another */
 };
+
+#define OVERLAPPING 0.02 /* the uncertainty of neurons that overlap */
 
 struct fit em_step(struct model *model, struct pass pass);
 
@@ -350,6 +361,9 @@ struct model *splits_make(const struct splits *splits, struct penalties penaltie
 struct model *merge_some(const struct path *path, struct penalties penalties, size_t needed,
                          size_t allowed);
 
+/* The same after merging the two neurons of least Bhattacharyya distance. */
+struct model *merge_nearest(const struct path *path);
+
 /* Split-and-merge EM. */
 
 struct search {
@@ -394,12 +408,19 @@ struct learner {
 	struct fit fit;      /* of the last pass over all the rows */
 	bool rough; /* most neurons only shape the noise, so the best of them is not worth its time
 	             */
-	bool codes; /* the neurons found are the distinct rows */
+	bool rounded; /* no neuron is narrower than the rounding of the values */
+	bool codes;   /* the neurons found are the distinct rows */
+	size_t
+	    most_codes; /* distinct rows that may be, even if more than the neurons searched for */
+	bool sparse;    /* few rows with values are neighbours, so the sample has only those with
+	                   values */
 };
 
 struct learner learner_new(const struct store *store, const struct input *input, size_t count,
                            enum spread spread, uint64_t seed);
 void learner_set_spread(struct learner *learner, enum spread spread);
+void learner_set_floors(struct learner *learner,
+                        const struct model *model); /* raises them to its */
 void learner_free(struct learner *learner);
 
 /* A search of the sample's first rows, valid until the next call. */
@@ -504,7 +525,7 @@ struct model *learn_paper(const struct training *training, const struct input *i
 /* A model's neurons, each at its effective deviation. */
 struct gaussians {
 	const struct model *model;
-	const struct profile *profile;
+	const struct profile *profile; /* or NULL, for their own */
 };
 
 double neuron_deviation(struct gaussians g, size_t i, size_t j);

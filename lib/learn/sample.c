@@ -4,7 +4,11 @@
 
 #include "base/base.h"
 
-enum { STRETCH = 256, FEWEST_STEPS = 8 };
+enum {
+	STRETCH = 256,
+	FEWEST_STEPS = 8,
+	SPARSE = 5 /* rows with values, for each that follows another */
+};
 
 void
 sample_add(struct store *sample, struct rows rows)
@@ -49,6 +53,41 @@ sample_rows(const struct store *sample)
 {
 	return (struct rows){sample->rows, sample->d, (double *)sample->values.memory,
 	                     (uint8_t *)sample->marks.memory};
+}
+
+static bool
+is_empty(struct rows rows, size_t t)
+{
+	for (size_t j = 0; j < rows.d; j++)
+		if (!isnan(rows.x[t * rows.d + j]))
+			return false;
+	return true;
+}
+
+bool
+sample_close_gaps(struct store *sample)
+{
+	const struct rows rows = sample_rows(sample);
+	size_t filled = 0, pairs = 0, kept = 0;
+	uint8_t pending = 0;
+
+	for (size_t t = 0; t < rows.count; t++)
+		if (!is_empty(rows, t)) {
+			filled++;
+			pairs += t == 0 || !is_empty(rows, t - 1);
+		}
+	if (SPARSE * pairs >= filled)
+		return false;
+	for (size_t t = 0; t < rows.count; t++) {
+		pending |= rows.mark[t];
+		if (is_empty(rows, t))
+			continue;
+		memmove(rows.x + kept * rows.d, rows.x + t * rows.d, rows.d * sizeof *rows.x);
+		rows.mark[kept++] = pending;
+		pending = 0;
+	}
+	sample->rows = kept;
+	return true;
 }
 
 void

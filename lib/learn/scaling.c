@@ -4,7 +4,7 @@
 
 #include "base/base.h"
 
-enum { HEAPS = 50 }; /* a heap is a value that has at least one in so many of the rows */
+enum { MASSES = 50 }; /* a point mass is a value that has at least one in so many of the rows */
 
 #define WILD 200                /* deviations */
 #define FUZZ 4e-16              /* of a value: a difference that only arithmetic made */
@@ -12,11 +12,11 @@ enum { HEAPS = 50 }; /* a heap is a value that has at least one in so many of th
 
 /* One for each column. */
 struct profile {
-	double grain; /* the usual step between values */
-	size_t heaps;
+	double resolution; /* the usual step between values */
+	size_t masses;
 	struct {
 		double value, width;
-	} heap[HEAPS];
+	} mass[MASSES];
 };
 
 struct job {
@@ -68,7 +68,7 @@ centre_and_scale(const double *values, size_t count, double *centre, double *sca
 
 /* How far one must go from the run values[first..end) to find a quarter as many other rows. */
 static double
-heap_width(const double *values, size_t count, size_t first, size_t end)
+mass_width(const double *values, size_t count, size_t first, size_t end)
 {
 	const double value = values[first];
 	double width = 0;
@@ -81,7 +81,7 @@ heap_width(const double *values, size_t count, size_t first, size_t end)
 	return width;
 }
 
-/* Finds the grain and the heaps, and returns the least step between values, or 0. */
+/* Finds the resolution and the point masses, and returns the least step between values, or 0. */
 static double
 granularity(struct profile *c, const double *values, size_t count)
 {
@@ -93,20 +93,20 @@ granularity(struct profile *c, const double *values, size_t count)
 			end++;
 		if (end < count)
 			gaps[found++] = values[end] - values[first];
-		if (end - first >= 3 && (end - first) * HEAPS >= count) {
-			c->heap[c->heaps].value = values[first];
-			c->heap[c->heaps++].width = heap_width(values, count, first, end);
+		if (end - first >= 3 && (end - first) * MASSES >= count) {
+			c->mass[c->masses].value = values[first];
+			c->mass[c->masses++].width = mass_width(values, count, first, end);
 		}
 	}
 	sort(gaps, found);
 	const double least = gaps[0];
-	c->grain = gaps[found / 4];
+	c->resolution = gaps[found / 4];
 	free(gaps);
 	return least;
 }
 
 static void
-measure(void *context, size_t j)
+profile_column(void *context, size_t j)
 {
 	const struct job *job = context;
 	struct model *m = job->model;
@@ -133,7 +133,7 @@ profile_new(struct rows sample, const double *step, struct model *m)
 {
 	struct job job = {NEW(m->d, struct profile), sample, step, m};
 
-	parallel(m->d, measure, &job);
+	parallel(m->d, profile_column, &job);
 	for (size_t j = 0; j < m->d; j++) /* variances are squares, and must fit in a double */
 		if (!(m->scaling.scale[j] > 1e-120 && m->scaling.scale[j] < 1e120))
 			fail("column %zu varies by too %s; rescale it to between 1e-120 and 1e120",
@@ -145,12 +145,18 @@ double
 effective_deviation(const struct profile *profile, size_t j, double mean, double deviation)
 {
 	const struct profile *c = &profile[j];
-	double width = c->grain;
+	double width = c->resolution;
 
-	for (size_t h = 0; h < c->heaps; h++)
-		if (fabs(c->heap[h].value - mean) <= deviation)
-			width = MAX(width, c->heap[h].width);
+	for (size_t h = 0; h < c->masses; h++)
+		if (fabs(c->mass[h].value - mean) <= deviation)
+			width = MAX(width, c->mass[h].width);
 	return MAX(deviation, FLAT * width);
+}
+
+double
+rounding_deviation(const struct profile *profile, size_t j)
+{
+	return FLAT * profile[j].resolution;
 }
 
 bool

@@ -16,6 +16,7 @@
 enum {
 	LOOK_AHEAD = 2,     /* rounds of splits that may fail to raise the score; aliased.mc */
 	NEAR_MISS = 3,      /* a merge that would pay at this many times the penalties is tried */
+	FEW = 16,           /* neurons: among more, one merge matters little */
 	MOST_ROUNDS = 30,   /* of splitting and then merging */
 	SMALL_JOB = 100000, /* rows times neurons: so little that a given count is tried again */
 };
@@ -136,10 +137,20 @@ merge_round(struct run *r, struct candidate *c)
 	                                  NEAR_MISS * penalties.entropy};
 	struct model *merged = sure ? sure : merge_some(&path, lenient, 0, 1);
 
+	/* So the last merge to a given count is also tried on the two that overlap most. */
+	const bool last =
+	    s->count == COUNT_EXACTLY && excess == 1 && c->uncertainty > OVERLAPPING && n <= FEW;
+	struct model *nearest = last ? merge_nearest(&path) : NULL;
+
 	path_free(&path);
 	if (!merged)
 		return false;
-	const struct candidate less = converged(s, merged, sure ? ROUGHLY : CLOSELY);
+	struct candidate less = converged(s, merged, sure && !last ? ROUGHLY : CLOSELY);
+	if (nearest) {
+		const struct candidate other = converged(s, nearest, CLOSELY);
+
+		replace_if(other.score > less.score, &less, other);
+	}
 	return replace_if(sure || less.score > c->score, c, less);
 }
 

@@ -38,7 +38,8 @@ learn_more(const struct model *base, const struct store *store, struct fit *fit)
 {
 	struct store *tracked = store_tracked(store, base);
 	/* A chain may give no noise, which would make every row an outlier. */
-	const struct pass pass = {tracked ? tracked : store, .lenient = base->rule == RULE_NONE};
+	struct pass pass = {tracked ? tracked : store,
+	                    .lenience = base->rule == RULE_NONE ? LENIENT : 0};
 	struct model *m = model_select(base, NULL, base->n);
 
 	fit->log_likelihood = -INFINITY;
@@ -49,7 +50,12 @@ learn_more(const struct model *base, const struct store *store, struct fit *fit)
 		*fit = em_step(m, pass);
 		model_pool(m, base, NULL);
 		model_derive_chain(m);
-		if (fit->log_likelihood - before < 0.01 + 1e-6 * fit->rows)
+		/* More than a few outliers are no accident: states may have moved, by up to a
+		 * scale. */
+		const bool moved = pass.lenience == 0 && fit->outliers > 2 + fit->rows / 100;
+		if (moved)
+			pass.lenience = 1;
+		else if (fit->log_likelihood - before < 0.01 + 1e-6 * fit->rows)
 			break;
 	}
 	if (fit->outliers > fit->rows / 2)
@@ -83,9 +89,19 @@ learn_afresh(const struct training *t, struct input *in, struct fit *fit)
 	return t->how.label ? m : number_states(m);
 }
 
+static void
+snapshot_unchanged(const struct training *t)
+{
+	if (t->bare || t->paper.snapshot[t->paper.snapshots - 1] > 0)
+		fail("--snapshots: there are no rows to learn from");
+	model_write(t->base);
+}
+
 static struct model *
 learn_numbers(const struct training *t, struct input *in, struct fit *fit)
 {
+	if (!in->store && t->paper.snapshots) /* only step 0 can come */
+		snapshot_unchanged(t);
 	if (!in->store)
 		return model_select(t->base, NULL, t->base->n);
 	if (t->bare && in->store->d != t->base->d)

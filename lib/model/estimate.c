@@ -154,6 +154,16 @@ model_derive(struct model *m)
 }
 
 void
+model_set_lag(struct model *m, size_t lag)
+{
+	double *A = matrix_power(m->chain.A, m->n, MAX((lag + m->lag / 2) / m->lag, 1));
+
+	free(m->chain.A);
+	m->chain.A = A;
+	m->lag = lag;
+}
+
+void
 model_notice_dead_ends(const struct model *m)
 {
 	size_t first = 0, count = 0;

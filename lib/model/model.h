@@ -282,6 +282,9 @@ double *model_extended_covariance(const struct model *model);
  */
 void model_derive(struct model *model);
 
+/* Gives a model another lag, and as a first guess at its A there, the nearest power of the old. */
+void model_set_lag(struct model *model, size_t lag);
+
 /* Just the step from counts and variances to the chain. */
 void model_derive_chain(struct model *model);
 
