@@ -168,3 +168,16 @@ awkward_names() {
 	[ "$(thsom-extract -q -p dot model | awk '/->/ { printf "%s%s ", $1, $3 }')" = '01 10 12 ' ]
 	[ "$(thsom-extract -q -p gnuplot model | grep -c 'set arrow.*filled')" = 3 ]
 }
+
+@test "the summary and the graph give the period of states that differ only in that" {
+	awk 'BEGIN { srand(1); print "x,tone"; for (t = 0; t < 6000; t++)
+		printf "%.3f,%s\n", sin(t * 6.2832 / (t % 2000 < 1000 ? 40 : 12)) + rand() / 10, t % 2000 < 1000 ? "deep" : "high" }' |
+		thsom-train -q --label tone >model
+	thsom-extract -p summary model | awk '$1 == "deep" || $1 == "high" { print $3 }' | near 1 '40 / 12'
+	thsom-extract -p dot --dt 1ms model | grep -E '"high" .*"period 1[12][.0-9]* ms"'
+}
+
+@test "the summary gives the period of hum" {
+	"$BATS_TEST_DIRNAME/bench/signal" hum 30000 | thsom-train -q --dt 0.1ms | thsom-extract -p summary |
+		grep 'baseline of col1 holds hum with a period of 20 ms (50'
+}

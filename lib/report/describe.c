@@ -1,6 +1,7 @@
 /* States in words: what tells them apart, how long they last, and where they lead. */
 #include <ctype.h>
 
+#include "generate/generate.h"
 #include "report/private.h"
 
 enum { WORD = 18 }; /* characters of a name */
@@ -54,8 +55,11 @@ describe(const struct report *report)
 	struct feature *all = NEW(most, struct feature);
 	double *rank = NEW(most, double);
 
-	for (size_t i = 0; i < m->n; i++)
+	for (size_t i = 0; i < m->n; i++) {
 		s.dwell[i] *= report->lag;
+		if (report->whole && !report->options->neurons)
+			s.period[i] = dominant_period(report->whole, report->original[i]);
+	}
 	for (size_t k = 0; k < most; k++) {
 		all[k] = contrast(&s, k < m->d       ? (struct feature){LEVEL, k, 0}
 		                      : k < 2 * m->d ? (struct feature){SPREAD, k - m->d, 0}
