@@ -49,3 +49,22 @@ refuses() {
 	echo "status $status: $stderr"
 	[[ $status == "$1" && $stderr == *"$2"* && -z $output ]]
 }
+
+# ask LINE... writes them to descriptor 7, and prints the next line from 8.
+ask() {
+	local answer
+
+	printf '%s\n' "$@" >&7
+	read -rt 20 answer <&8 || answer='no answer'
+	echo "$answer"
+}
+
+# figure NAME prints that value from the output of --check, and fails if there is none.
+figure() {
+	awk -v name="$1" '$1 == name { print $2; found = 1 } END { exit !found }'
+}
+
+# holds CONDITION passes if there are lines, and each meets that condition of awk's.
+holds() {
+	awk "!($1) { print \"not so:\", \$0; bad = 1 } END { exit bad || !NR }"
+}

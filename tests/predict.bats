@@ -15,25 +15,6 @@ distinct() {
 	printf '# S\n0\n10\n# A\n.9 .1\n.3 .7\n# noise\n1\n' >chain
 }
 
-# ask LINE... writes them to descriptor 7, and prints the next line from 8.
-ask() {
-	local answer
-
-	printf '%s\n' "$@" >&7
-	read -rt 20 answer <&8 || answer='no answer'
-	echo "$answer"
-}
-
-# figure NAME prints that value from the output of --check, and fails if there is none.
-figure() {
-	awk -v name="$1" '$1 == name { print $2; found = 1 } END { exit !found }'
-}
-
-# holds CONDITION passes if there are lines, and each meets that condition of awk's.
-holds() {
-	awk "!($1) { print \"not so:\", \$0; bad = 1 } END { exit bad || !NR }"
-}
-
 # cycle A B C prints them 30 times over.
 cycle() {
 	for _ in $(seq 30); do printf '%s\n' "$@"; done
@@ -251,4 +232,80 @@ cycle() {
 	[ "$(thsom-predict -p code model data | sort -u | wc -l)" -eq 2 ]
 	thsom-predict --start 1 --attractor 3 -p probs model | holds '$1 + $2 == 1 && $1 * $2 == 0'
 	refuses 2 'no state "2"' thsom-predict --start 2 --forecast 1 model
+}
+
+@test "a written zero is an impossible move, however much the rows would like it" {
+	printf '# S\n0\n5\n# A\n.9 .1\n0 1\n# I\n1 0\n# noise\n.5\n' >chain
+	lines_of '0 / 0 / 5 / 5 / 5 / 5 / 0 / 0' >data
+	[ "$(thsom-predict --viterbi chain data | xargs)" = '0 0 1 1 1 1 1 1' ]
+	[ "$(thsom-predict --smooth chain data | xargs)" = '0 0 1 1 1 1 1 1' ]
+	thsom-predict --score -d 3 chain data | near 1e-3 '8 -104.214 -13.027'
+	[ "$(lines_of '5 / 5' | thsom-predict --viterbi chain | xargs)" = '0 1' ]
+	[ "$(echo 5 | thsom-predict -p state chain)" = 1 ]
+	# The path that stayed is 500,000 nats behind before it wins.
+	awk 'BEGIN { for (t = 0; t < 90000; t++) print (t && t <= 10000) * 5 }' >data
+	[ "$(thsom-predict --segments chain data)" = '1 1 90000 90000 0' ]
+	[ "$(thsom-predict --smooth chain data | uniq -c | xargs)" = '90000 0' ]
+}
+
+@test "a learnt zero is merely unlikely" {
+	cycle 1 5 9 | thsom-train --plain >model
+	[ "$(lines_of '9 / 5 / 1' | thsom-predict --viterbi model | xargs)" = '2 1 0' ]
+}
+
+@test "one wild row decides no class, though it is very surprising" {
+	local wild
+
+	distinct
+	sed '$s/1/3/' chain >wide
+	for wild in -999 1e300; do
+		mcgen -n 1000 chain | sed "500s/.*/$wild/" >data
+		thsom-predict --classify wide chain <data | holds '$1 == "chain" && $2 > 500'
+		thsom-predict -p surprise chain data | sed -n 500p | holds '$1 > 1e5'
+	done
+	sed '$s/1/300/' chain >wider
+	mcgen -n 1000 chain | sed '500s/.*/-999/' | thsom-predict --classify wider chain | holds '$1 == "chain"'
+	mcgen -n 1000 wider | thsom-predict --classify chain wider | holds '$1 == "wider"'
+}
+
+@test "hindsight across a long run of missing rows is exact, in bounded memory" {
+	local stay
+
+	needs_plain_build
+	awk 'BEGIN { print 0; for (t = 1; t < 1000000; t++) print "NA"; print 10 }' >data
+	for stay in '.9 .1\n.1 .9' '.99999999 .00000001\n.00000001 .99999999'; do
+		printf '# S\n0\n10\n# A\n%b\n# noise\n1\n' "$stay" >chain
+		(ulimit -v 90000 && thsom-predict -j 1 --smooth -p probs chain data) >smoothed
+		sed -n '1p; 500001p; $p' smoothed | near 1e-4 '1 0 / .5 .5 / 0 1'
+		(ulimit -v 90000 && thsom-predict -j 1 --segments chain data) | cut -d ' ' -f 5 | near 0 '0 / 1'
+	done
+	sed -n 250001p smoothed | near 1e-4 '.75 .25'
+}
+
+@test "a model too large for a transposed copy decodes as a small one does" {
+	awk 'BEGIN { for (i = 0; i < 1800; i++) print "w" i % 600 }' | thsom-train >model
+	lines_of 'w7 / NA / NA / w10' >data
+	[ "$(thsom-predict --viterbi -p name model data | xargs)" = 'w7 w8 w9 w10' ]
+	[ "$(thsom-predict --smooth -p name model data | xargs)" = 'w7 w8 w9 w10' ]
+}
+
+@test "forecasts and filled values follow the hum" {
+	distinct
+	mcgen -n 8000 chain | awk '{ print $1 + 6 * sin(NR / 8) }' >data
+	thsom-train -q data >model
+	thsom-predict -p baseline model data | awk 'NR > 4000 { print $1 - 6 * sin(NR / 8) }' | holds '$1 * $1 < 1'
+	thsom-predict -p state,next model data | awk 'NR > 4000 && !$1 { print $2 - 6 * sin((NR + 1) / 8) }' | holds '$1 * $1 < 1'
+	thsom-predict --forecast 90 -p mean model data | awk 'NR > 30 { print $1 - 2.5 - 6 * sin((8000 + NR) / 8) }' | holds '$1 * $1 < 1'
+	sed '7000s/.*/NA/' data | thsom-predict --viterbi -p input,code model | sed -n 7000p |
+		holds '($1 - $2 - 6 * sin(7000 / 8)) ^ 2 < 1'
+}
+
+@test "forecasts and filled values use the rows before, where neurons look back" {
+	awk 'BEGIN { srand(1); for (t = 1; t <= 3000; t++) print sin(t / 5) + rand() / 100 }' >data
+	thsom-train -q -k 1 data >model
+	thsom-predict -p next,mean,sd model data | awk 'NR > 200 { print $1 - sin((NR + 1) / 5), $2 - $1, $3 }' |
+		holds '$1 * $1 < 0.001 && $2 == 0 && $3 < 0.02'
+	head -n 400 data | thsom-predict --ahead 5 -p mean model | awk 'NR > 200 { print $1 - sin((NR + 5) / 5) }' | holds '$1 * $1 < 0.003'
+	thsom-predict --forecast 20 -p mean model data | awk '{ print $1 - sin((3000 + NR) / 5) }' | holds '$1 * $1 < 0.003'
+	sed '500s/.*/NA/' data | thsom-predict -p input model | sed -n 500p | holds '($1 - sin(100)) ^ 2 < 0.001'
 }

@@ -15,6 +15,14 @@ through(const vec *block, const vec *v, bool best)
 	return best ? greater(greater(a, b), greater(c, d)) : (a + b) + (c + d);
 }
 
+/* The block's transpose times a vector. */
+INLINE vec
+back_through(const vec *block, vec v)
+{
+	return (vec){lane_sum(block[0] * v), lane_sum(block[1] * v), lane_sum(block[2] * v),
+	             lane_sum(block[3] * v)};
+}
+
 /* Drops the nodes with no activation to speak of, and returns the new end. */
 INLINE size_t
 prune(struct trellis *tr, size_t first, size_t end, double least)
@@ -189,7 +197,8 @@ backward(const struct hmm *hmm, struct trellis *trellis, struct stats *stats)
 
 				if (sparse && lane_sum(tr.posterior[next->first + b]) < NEGLIGIBLE)
 					continue;
-				beta += through(in + block, &next_pull[b], false);
+				beta += in ? through(in + block, &next_pull[b], false)
+				           : back_through(hmm->out + block, to);
 				if (counted)
 					EACH_LANE (l)
 						pairs[block + l] += tr.alpha[a][l] * to;

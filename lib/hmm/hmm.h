@@ -34,8 +34,8 @@ struct hmm {
 	vec *log_norm;    /* quads: of the row itself, given the earlier rows */
 	vec *gate_norm;   /* quads: of those */
 	vec *column_norm; /* quads x d: each column's part of the log_norm */
-	vec *out;     /* quads x quads blocks of A, from and to; a vector for each lane of "from" */
-	vec *in;      /* the same blocks transposed */
+	vec *out; /* quads x quads blocks of A, from and to; a vector for each lane of "from" */
+	vec *in;  /* the same blocks transposed; NULL in a large model that is not being trained */
 	vec *opening; /* quads: I */
 	vec *shares;  /* quads: the posterior at a cut */
 	/* Set by hmm_forbid_zeros(), and otherwise NULL: the hmm is then run as in logspace.inc. */
@@ -173,6 +173,16 @@ DECLARE_KERNELS(hmm_kernels)
 /* The entry from state k to state i in hmm.out, or in a stats's pairs. */
 #define OF_MOVE(array, quads, k, i)                                                                \
 	((array)[((k) / LANES * (quads) + (i) / LANES) * LANES + (k) % LANES][(i) % LANES])
+
+/* The entries from the states of quad q to state i. */
+INLINE vec
+moves_into(const struct hmm *hmm, size_t q, size_t i)
+{
+	const size_t block = (q * hmm->quads + i / LANES) * LANES, l = i % LANES;
+	const vec *out = hmm->out + block;
+
+	return hmm->in ? hmm->in[block + l] : (vec){out[0][l], out[1][l], out[2][l], out[3][l]};
+}
 
 /* Training can pass over more of what is unlikely than a score, which is exact to its digits. */
 enum precision { FOR_TRAINING, FOR_PREDICTION };

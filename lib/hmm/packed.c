@@ -4,6 +4,8 @@
 
 #include "base/base.h"
 
+enum { MOST_DOUBLED = 512 }; /* neurons: with more, a second copy of A costs more than it saves */
+
 static const struct {
 	double least_chance, beam, reach;
 } precisions[] = {
@@ -37,8 +39,9 @@ lay_out_moves(struct hmm *hmm, const struct model *m, double least)
 			normalise(row, n);
 		for (size_t i = 0; i < n; i++) {
 			OF_MOVE(hmm->out, quads, k, i) = row[i];
-			hmm->in[(k / LANES * quads + i / LANES) * LANES + i % LANES][k % LANES] =
-			    row[i];
+			if (hmm->in)
+				hmm->in[(k / LANES * quads + i / LANES) * LANES + i % LANES]
+				       [k % LANES] = row[i];
 		}
 	}
 	floored(row, m->chain.I, m, total(m->chain.visits, n), least);
@@ -66,7 +69,8 @@ hmm_new(const struct model *m, enum precision precision)
 	                    .background_part = NEW(model_width(m), double)};
 	hmm->lag = precision == FOR_TRAINING ? 1 : m->lag; /* a store deals out its own */
 	hmm->out = vectors(quads * quads * LANES);
-	hmm->in = vectors(quads * quads * LANES);
+	hmm->in = precision == FOR_TRAINING || m->n <= MOST_DOUBLED ? vectors(quads * quads * LANES)
+	                                                            : NULL;
 	hmm->opening = vectors(quads);
 	hmm->shares = vectors(quads);
 	gaussian_pack(hmm, m);

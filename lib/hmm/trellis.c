@@ -145,9 +145,7 @@ trellis_before(const struct trellis *tr, const struct hmm *hmm, size_t t, label 
 	for (size_t a = 0; a < count; a++) {
 		tr->work[a] = tr->alpha[first + a];
 		if (next != NO_STATE)
-			tr->work[a] *=
-			    hmm->in[(tr->quad[first + a] * hmm->quads + next / LANES) * LANES +
-			            next % LANES];
+			tr->work[a] *= moves_into(hmm, tr->quad[first + a], next);
 		sum += tr->work[a];
 	}
 	if (random) {

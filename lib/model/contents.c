@@ -7,32 +7,21 @@
 #include "text/text.h"
 
 static void
-take_rows(struct numbers *held, const struct reader *reader, const struct rows *rows)
+check_range(const struct numbers *held, const double *row, double least, double most)
 {
-	held->columns = rows->d;
-	RESIZE(held->x, (held->rows + rows->count) * rows->d);
-	memcpy(held->x + held->rows * rows->d, rows->x, rows->count * rows->d * sizeof *held->x);
-	for (size_t i = 0; i < rows->count; i++)
-		held->line[held->rows++] = reader_line(reader, i);
-}
-
-static void
-check_range(const struct numbers *held, double least, double most)
-{
-	for (size_t i = 0; i < held->rows * held->columns; i++)
-		if (!(held->x[i] >= least && held->x[i] <= most))
+	for (size_t j = 0; j < held->columns; j++)
+		if (!(row[j] >= least && row[j] <= most))
 			fail("%s:%zu: entry %zu of this row of %s is %s: %g", held->block->file,
-			     held->line[i / held->columns], i % held->columns + 1,
-			     held->block->name,
-			     isnan(held->x[i])              ? "missing or not a number"
-			     : held->x[i] > most            ? "too large"
-			     : held->x[i] < 0 && least >= 0 ? "negative"
-			                                    : "too small",
-			     held->x[i]);
+			     held->line[held->rows], j + 1, held->block->name,
+			     isnan(row[j])              ? "missing or not a number"
+			     : row[j] > most            ? "too large"
+			     : row[j] < 0 && least >= 0 ? "negative"
+			                                : "too small",
+			     row[j]);
 }
 
 struct numbers
-numbers_read(const struct block *block, double least, double most)
+numbers_scan(const struct block *block, double least, double most, row_taker *take, void *context)
 {
 	if (!block->rows && block->heading)
 		fail("%s:%zu: block %s is empty", block->file, block->heading, block->name);
@@ -45,8 +34,12 @@ numbers_read(const struct block *block, double least, double most)
 	    reader_open_text(block->file, block->line, block->text.bytes, block->text.length, &how);
 
 	for (struct batch batch; reader_next(reader, &batch);)
-		if (batch.rows.count)
-			take_rows(&held, reader, &batch.rows);
+		for (size_t t = 0; t < batch.rows.count; t++, held.rows++) {
+			held.columns = batch.rows.d;
+			held.line[held.rows] = reader_line(reader, t);
+			check_range(&held, batch.rows.x + t * held.columns, least, most);
+			take(context, &held, batch.rows.x + t * held.columns);
+		}
 	if (!held.rows)
 		fail("%s:%zu: %s has no numbers", block->file, block->line, block->name);
 	held.header = columns_copy(reader_columns(reader));
@@ -55,8 +48,20 @@ numbers_read(const struct block *block, double least, double most)
 		fail("%s:%zu: %s has text where numbers belong, in column %s", block->file,
 		     held.line[0], block->name, reader_left_out(reader));
 	reader_close(reader);
-	check_range(&held, least, most);
 	return held;
+}
+
+static void
+keep_row(void *room, struct numbers *held, const double *row)
+{
+	RESERVE(held->x, *(size_t *)room, (held->rows + 1) * held->columns);
+	memcpy(held->x + held->rows * held->columns, row, held->columns * sizeof *row);
+}
+
+struct numbers
+numbers_read(const struct block *block, double least, double most)
+{
+	return numbers_scan(block, least, most, keep_row, &(size_t){0});
 }
 
 void

@@ -37,7 +37,7 @@ counts_from_synapses(struct model *m)
 			    (none ? 1 : m->chain.visits[i] - m->chain.starts[i]);
 }
 
-static double *
+double *
 arrivals_of(const struct model *m)
 {
 	double *arrivals = NEW(m->n, double);

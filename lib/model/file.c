@@ -6,7 +6,7 @@
 
 /* Where weights are not welcome, `bare` is NULL. */
 static struct model *
-interpret(const struct blocks *blocks, bool *bare)
+interpret(struct blocks *blocks, bool *bare)
 {
 	const struct block *stray = &blocks->block[BLOCK_BARE];
 	const bool weights = blocks->block[BLOCK_W].rows && !blocks->block[BLOCK_A].rows;

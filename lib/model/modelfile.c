@@ -148,6 +148,23 @@ refuse(const struct block *block, const char *fault)
 }
 
 static void
+fill_part(void *context, struct numbers *held, const double *row)
+{
+	const struct part *part = context;
+	const size_t first = held->rows * held->columns;
+
+	if (first + held->columns > part->rows * part->columns)
+		return;
+	if (part->real)
+		memcpy(part->real + first, row, held->columns * sizeof *row);
+	for (size_t j = 0; part->whole && j < held->columns; j++) {
+		if (row[j] != floor(row[j]))
+			refuse(held->block, "must hold whole numbers");
+		part->whole[first + j] = (size_t)row[j];
+	}
+}
+
+static void
 read_part(const struct part *part, const struct block *block)
 {
 	if (!part->rows && block->heading)
@@ -155,15 +172,8 @@ read_part(const struct part *part, const struct block *block)
 	if (!part->rows || (part->optional && !block->heading))
 		return;
 
-	struct numbers m = numbers_read(block, part->least, part->most);
+	struct numbers m = numbers_scan(block, part->least, part->most, fill_part, (void *)part);
 	numbers_expect(&m, part->rows, part->columns);
-	for (size_t i = 0; i < m.rows * m.columns; i++)
-		if (part->real)
-			part->real[i] = m.x[i];
-		else if (part->whole && m.x[i] == floor(m.x[i]))
-			part->whole[i] = (size_t)m.x[i];
-		else
-			refuse(block, "must hold whole numbers");
 	numbers_free(&m);
 }
 
@@ -174,22 +184,44 @@ read_synapses(struct model *m, const struct block *block)
 	read_part(&(struct part){BLOCK_M, m->n, m->n, -MOST, MOST, .real = m->map.M}, block);
 }
 
+struct synapse_check {
+	const struct model *model;
+	double *arrivals; /* n */
+	bool differs;
+};
+
+/* Where all the entries that are not 0 agree and sum to 1, so do the others. */
+static void
+check_synapse_row(void *context, struct numbers *held, const double *row)
+{
+	struct synapse_check *c = context;
+	const size_t n = c->model->n, i = held->rows;
+	double sum = 0;
+
+	if (i >= n || held->columns != n)
+		return;
+	for (size_t k = 0; k < n; k++)
+		if (row[k] > 0) {
+			const double implied = c->model->chain.counts[k * n + i] / c->arrivals[i];
+
+			c->differs |= !(fabs(row[k] - implied) <= MISMATCH);
+			sum += implied;
+		}
+	c->differs |= c->arrivals[i] > 0 && sum < 1 - MISMATCH;
+}
+
 /* Under the default rule, M follows from the counts. */
 static void
 check_synapses(const struct model *m, const struct block *block)
 {
-	struct numbers M = numbers_read(block, 0, MOST);
-	double *row = NEW(m->n, double);
+	struct synapse_check c = {m, arrivals_of(m), false};
+	struct numbers M = numbers_scan(block, 0, MOST, check_synapse_row, &c);
 
 	numbers_expect(&M, m->n, m->n);
-	for (size_t i = 0; i < m->n; i++) {
-		model_synapses(m, i, row);
-		for (size_t k = 0; k < m->n; k++)
-			if (fabs(row[k] - M.x[i * m->n + k]) > MISMATCH)
-				refuse(block, "does not agree with the counts");
-	}
+	if (c.differs)
+		refuse(block, "does not agree with the counts");
 	numbers_free(&M);
-	free(row);
+	free(c.arrivals);
 }
 
 static void
@@ -336,7 +368,7 @@ read_taps(struct model *m, const struct block *block)
 }
 
 struct model *
-model_from(const struct blocks *blocks)
+model_from(struct blocks *blocks)
 {
 	const struct block *block = blocks->block, *parent = &block[NOTE_PARENT];
 
@@ -368,6 +400,13 @@ model_from(const struct blocks *blocks)
 		read_synapses(m, &block[BLOCK_M]);
 	else
 		check_synapses(m, &block[BLOCK_M]);
+	for (size_t i = 0; i < 2;
+	     i++) { /* with thousands of states, these are as large as A will be */
+		struct text *text = &blocks->block[i ? BLOCK_M : BLOCK_COUNTS].text;
+
+		free(text->bytes);
+		*text = (struct text){0};
+	}
 	count_states(m, &block[BLOCK_OWNER]);
 	labels_read(m, blocks);
 	roles_read(&m->columns, blocks);

@@ -15,6 +15,11 @@ struct numbers {
 /* Reads a block of numbers from least to most.  Fails if it is absent or holds anything else. */
 struct numbers numbers_read(const struct block *block, double least, double most);
 
+/* The same, but keeps no row: each is handed over as it comes, when held->rows is its number. */
+typedef void row_taker(void *context, struct numbers *held, const double *row);
+struct numbers numbers_scan(const struct block *block, double least, double most, row_taker *take,
+                            void *context);
+
 /* Fails unless the matrix has this shape.  Either way round will do for a single row or column. */
 void numbers_expect(const struct numbers *held, size_t rows, size_t columns);
 
@@ -38,13 +43,16 @@ void block_write(enum block_name name, const double *x, size_t rows, size_t colu
 
 /* The two kinds of file. */
 struct model *chain_from(const struct blocks *blocks);
-struct model *model_from(const struct blocks *blocks);
+struct model *model_from(struct blocks *blocks);
 struct model *weights_from(const struct blocks *blocks);
 
 /* A new array of copies of names[from[i]], or of names[i] if `from` is NULL.  NULL stays NULL. */
 char **names_copy(char *const *names, const size_t *from, size_t count);
 
 #define DUST 1e-3 /* a count, or a share of a count's row and column, that is no evidence */
+
+/* A new array: the transitions counted into each neuron. */
+double *arrivals_of(const struct model *model);
 
 /* Sets the noise and covariance from the sufficient statistics. */
 void emission_estimate(struct model *model);

@@ -7,6 +7,8 @@ struct ruler {
 	struct model units; /* shares all but its scale with the model */
 	struct neurons *som;
 	double error, rows;
+	uint8_t *steps; /* for the map, n x n: those on the grid between two neurons, up to 2; 0
+	                   until known */
 };
 
 struct check {
@@ -20,14 +22,41 @@ struct check {
 static struct ruler
 ruler_new(const struct model *m, bool plain)
 {
-	struct ruler r = {.units = *m};
+	if (m->emission.symbolic)
+		return (struct ruler){0};
+	struct ruler r = {.units = *m, .steps = plain ? NULL : NEW(m->n * m->n, uint8_t)};
 	const double widest = m->scaling.scale[largest(m->scaling.scale, m->d)];
 
 	r.units.scaling.scale = COPY(m->scaling.scale, m->d);
 	for (size_t j = 0; plain && j < m->d; j++)
 		r.units.scaling.scale[j] = widest;
+	r.units.map.M = NULL;
 	r.som = neurons_new(&r.units);
 	return r;
+}
+
+static void
+ruler_free(struct ruler *r)
+{
+	if (r->som)
+		neurons_free(r->som);
+	FREE(r->units.scaling.scale, r->steps);
+}
+
+/* Whether the neuron that has just won and the runner-up lie apart on the grid. */
+static bool
+torn(const struct ruler *r, size_t winner)
+{
+	const struct model *m = &r->units;
+	double *activations = (double *)r->som->work;
+
+	activations[winner] = -INFINITY;
+	const size_t second = largest(activations, m->n);
+	uint8_t *steps = r->steps + winner * m->n + second;
+	if (!*steps)
+		*steps =
+		    grid_steps(&m->map.grid, m->map.cell[winner], m->map.cell[second]) > 1 ? 2 : 1;
+	return *steps > 1;
 }
 
 /* The distance to neuron b by the values present; NaN if there are none. */
@@ -38,7 +67,8 @@ distance_to(const struct model *m, size_t b, const double *x)
 
 	for (size_t j = 0; j < m->d; j++)
 		if (!isnan(x[j]))
-			squares = fmax(squares, 0) + pow(x[j] - m->emission.W[b * m->d + j], 2);
+			squares = (isnan(squares) ? 0 : squares) +
+			          pow(x[j] - m->emission.W[b * m->d + j], 2);
 	return sqrt(squares);
 }
 
@@ -49,17 +79,15 @@ measure(void *context, size_t which)
 	struct ruler *ruler = which ? &c->topographic : &c->quantisation, r = *ruler;
 	const struct model *m = &r.units;
 	double *scaled = NEW(m->d, double);
-	bool torn;
-
 	for (const double *x = c->rows.x; x < c->rows.x + c->rows.count * m->d; x += m->d) {
 		neurons_input(m, x, scaled);
-		const size_t b = neurons_nearest(r.som, m, scaled, &torn);
+		const size_t b = som_kernels()->compete(r.som, scaled, 0);
 		const double distance = distance_to(m, b, x);
 
 		if (isnan(distance))
 			continue;
 
-		r.error += which ? torn : distance;
+		r.error += which ? torn(&r, b) : distance;
 		r.rows++;
 	}
 	*ruler = r;
@@ -144,10 +172,8 @@ predict_check(const struct prediction *p, bool labelled)
 		print("ami", agreement_ami(&agreement), digits);
 	}
 	free(agreement.count);
-	neurons_free(c.quantisation.som);
-	neurons_free(c.topographic.som);
-	FREE(c.quantisation.units.scaling.scale, c.topographic.units.scaling.scale);
-	triples_free(&c.triples);
+	ruler_free(&c.quantisation);
+	ruler_free(&c.topographic);
 	run_free(run);
 	model_free(lumped);
 }

@@ -10,7 +10,7 @@
 enum {
 	FIRST_REACH = 256,    /* rows: how far back the future is first supposed to matter */
 	PROMPT_ROWS = 4096,   /* while fewer are undecided, a path is traced after every new row */
-	MOST_NODES = 1 << 16, /* undecided, in memory */
+	MOST_NODES = 1 << 15, /* undecided, in memory */
 };
 
 static struct trellis

@@ -217,16 +217,17 @@ struct printer *
 printer_new(const struct filter *filter, const struct format *format, const struct words *words)
 {
 	const struct model *m = filter->model;
+	const bool moments = format_has(format, PRINT_MEAN) || format_has(format, PRINT_SD);
 	struct printer *p = NEW(1, struct printer);
 
-	if (m->emission.symbolic &&
-	    (format_has(format, PRINT_MEAN) || format_has(format, PRINT_SD) ||
-	     format_has(format, PRINT_BASELINE)))
+	if (m->emission.symbolic && (moments || format_has(format, PRINT_BASELINE)))
 		fail("a chain of symbols has no mean, sd or baseline; try next-probs");
 	*p = (struct printer){.model = m,
 	                      .words = words,
 	                      .format = *format,
-	                      .outlook = outlook_new(filter, format->ahead),
+	                      .outlook = outlook_new(filter, format->ahead,
+	                                             moments || format_has(format, PRINT_NEXT) ||
+	                                                 format_has(format, PRINT_NEXT_STATE)),
 	                      .fixed = !m->emission.taps && !m->baseline.terms,
 	                      .digits = model_digits(m, format->digits)};
 	make_labels(p);

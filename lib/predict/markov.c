@@ -1,84 +1,96 @@
 /* Pearson's test of the Markov property of a path. */
 #include "predict/private.h"
 
-/* The totals of each state's table. */
-struct margins {
-	double *before, *after; /* n x n, by the state in the middle */
-	double *all;            /* n */
-};
+static struct triple *
+slot_of(const struct triples *t, label before, label now, label after)
+{
+	size_t at =
+	    ((uint64_t)before << 32 | (uint64_t)now << 16 | after) * 0x9e3779b97f4a7c15 >> 32;
+
+	for (;; at++) {
+		struct triple *x = &t->slot[at & (t->slots - 1)];
+
+		if (x->count == 0 || (x->before == before && x->now == now && x->after == after))
+			return x;
+	}
+}
 
 void
 triples_add(struct triples *t, label before, label now, label after)
 {
-	const label states[3] = {before, now, after};
-	char word[6];
+	if (2 * t->used >= t->slots) {
+		const struct triples old = *t;
 
-	for (size_t i = 0; i < sizeof word; i++)
-		word[i] = (char)('0' + (states[i / 2] >> i % 2 * 6 & 63));
-	const size_t known = t->seen.count, i = words_add(&t->seen, word, sizeof word);
-	if (i == known) {
-		RESERVE(t->triple, t->room, i + 1);
-		t->triple[i] = (struct triple){before, now, after, 0};
+		t->slots = MAX(2 * t->slots, 1024);
+		t->slot = NEW(t->slots, struct triple);
+		for (const struct triple *x = old.slot; old.slots && x < old.slot + old.slots; x++)
+			if (x->count > 0)
+				*slot_of(t, x->before, x->now, x->after) = *x;
+		free(old.slot);
 	}
-	t->triple[i].count++;
+	struct triple *x = slot_of(t, before, now, after);
+	t->used += x->count == 0;
+	*x = (struct triple){before, now, after, x->count + 1};
 }
 
-void
-triples_free(struct triples *t)
+/* By the middle neuron first, and with the empty slots last. */
+static int
+by_neurons(const void *a, const void *b)
 {
-	words_free(&t->seen);
-	free(t->triple);
+	const struct triple *x = a, *y = b;
+
+	return (x->count == 0) != (y->count == 0) ? (x->count == 0) - (y->count == 0)
+	       : x->now != y->now                 ? x->now - y->now
+	       : x->before != y->before           ? x->before - y->before
+	                                          : x->after - y->after;
 }
 
-/* The test holds only where every cell expects a count or more, so rare neighbours are left out. */
-static bool
-common(const struct margins *m, struct triple x, size_t n)
+/* Sums one neuron's table by rows and by columns, and returns its total. */
+static double
+margins(const struct triple *table, size_t cells, size_t n, double *before, double *after)
 {
-	return !m || fmin(m->before[x.now * n + x.before], m->after[x.now * n + x.after]) >=
-	                 sqrt(2 * m->all[x.now]);
-}
-
-static struct margins
-margins_of(const struct triples *t, size_t n, const struct margins *whole)
-{
-	const struct margins m = {NEW(n * n, double), NEW(n * n, double), NEW(n, double)};
-
-	for (size_t i = 0; i < t->seen.count; i++) {
-		const struct triple x = t->triple[i];
-
-		if (common(whole, x, n)) {
-			m.before[x.now * n + x.before] += x.count;
-			m.after[x.now * n + x.after] += x.count;
-			m.all[x.now] += x.count;
-		}
+	memset(before, 0, n * sizeof *before);
+	memset(after, 0, n * sizeof *after);
+	for (const struct triple *x = table; x < table + cells; x++) {
+		before[x->before] += x->count;
+		after[x->after] += x->count;
 	}
-	return m;
+	return total(before, n);
+}
+
+static void
+test_table(struct markov_test *test, struct triple *table, size_t cells, size_t n, double *before)
+{
+	double *after = before + n, rows = 0, columns = 0;
+	const double least = sqrt(2 * margins(table, cells, n, before, after));
+
+	/* The test holds only where every cell expects a count or more, so rare neighbours go. */
+	for (struct triple *x = table; x < table + cells; x++)
+		x->count = fmin(before[x->before], after[x->after]) >= least ? x->count : 0;
+	const double all = margins(table, cells, n, before, after);
+	for (const struct triple *x = table; x < table + cells; x++)
+		if (x->count > 0)
+			test->chi2 +=
+			    x->count * (x->count * all / (before[x->before] * after[x->after]) - 1);
+	for (size_t i = 0; i < n; i++) {
+		rows += before[i] > 0;
+		columns += after[i] > 0;
+	}
+	test->freedom += rows > 0 ? (rows - 1) * (columns - 1) : 0;
 }
 
 struct markov_test
-markov_test(const struct triples *t, size_t n)
+markov_test(struct triples *t, size_t n)
 {
-	const struct margins whole = margins_of(t, n, NULL), m = margins_of(t, n, &whole);
 	struct markov_test test = {0, 0, 1};
+	double *scratch = NEW(2 * n, double);
 
-	for (size_t i = 0; i < t->seen.count; i++) {
-		const struct triple x = t->triple[i];
-
-		if (common(&whole, x, n))
-			test.chi2 +=
-			    x.count *
-			    (x.count * m.all[x.now] /
-			         (m.before[x.now * n + x.before] * m.after[x.now * n + x.after]) -
-			     1);
-	}
-	for (size_t now = 0; now < n; now++) {
-		double rows = 0, columns = 0;
-
-		for (size_t i = now * n; i < (now + 1) * n; i++) {
-			rows += m.before[i] > 0;
-			columns += m.after[i] > 0;
-		}
-		test.freedom += rows > 0 ? (rows - 1) * (columns - 1) : 0;
+	if (t->slots)
+		qsort(t->slot, t->slots, sizeof *t->slot, by_neurons);
+	for (size_t first = 0, end = 0; first < t->used; first = end) {
+		while (end < t->used && t->slot[end].now == t->slot[first].now)
+			end++;
+		test_table(&test, t->slot + first, end - first, n, scratch);
 	}
 	test.chi2 = fmax(test.chi2, 0);
 	/* Wilson and Hilferty: the cube root of chi-squared is nearly normal. */
@@ -88,6 +100,6 @@ markov_test(const struct triples *t, size_t n)
 		test.p =
 		    erfc((cbrt(test.chi2 / test.freedom) - 1 + variance) / sqrt(2 * variance)) / 2;
 	}
-	FREE(whole.before, whole.after, whole.all, m.before, m.after, m.all);
+	FREE(scratch, t->slot);
 	return test;
 }

@@ -55,7 +55,7 @@ tabulate(struct outlook *o, size_t k, const double *row, double *scratch)
 }
 
 struct outlook
-outlook_new(const struct filter *f, size_t steps)
+outlook_new(const struct filter *f, size_t steps, bool tables)
 {
 	const struct model *m = f->model;
 	struct outlook o = {f,
@@ -70,7 +70,7 @@ outlook_new(const struct filter *f, size_t steps)
 	                    NEW(m->n * m->d, double)};
 	double *row = NEW(2 * m->n, double);
 
-	for (size_t k = 0; k < m->n; k++) {
+	for (size_t k = 0; tables && !o.simulated && k < m->n; k++) {
 		posterior_carry(&(struct posterior){.neuron = k}, o.moves, m->n, row);
 		tabulate(&o, k, row, row + m->n);
 	}

@@ -145,7 +145,7 @@ predict_plot(const struct prediction *prediction)
 	                              .rows = add_rows_to_plot});
 
 	p.states = p.lumped ? p.lumped : m;
-	p.outlook = outlook_new(run->filter, 1);
+	p.outlook = outlook_new(run->filter, 1, false);
 	p.workspace = workspace_new(&p.outlook);
 	choose_colours(&p);
 	choose_columns(&p);

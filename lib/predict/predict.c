@@ -37,6 +37,11 @@ prediction_load(struct prediction *p, char *const *models, size_t count)
 		if (format_has(&p->format, PRINT_RARITY) &&
 		    (p->model[k]->rarity.rows == 0 || p->model[k]->emission.symbolic))
 			calibrate_by_simulation(p->model[k]);
+		if (!p->model[k]
+		         ->states.owner) { /* only lumping needs them, and they are as large as A */
+			free(p->model[k]->chain.counts);
+			p->model[k]->chain.counts = NULL;
+		}
 	}
 }
 

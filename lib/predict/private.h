@@ -221,19 +221,24 @@ void run_drop(struct run *run, bool all);
 /* Saves or restores the rows that are held. */
 void run_transfer(struct run *run, struct transfer *t);
 
+/* Whether rows are given one neuron each, rather than a distribution. */
+INLINE bool
+run_has_path(const struct run *run)
+{
+	return run->consumer.decoding >= DECODE_VITERBI || run->filter->tracking & TRACK_WINNERS;
+}
+
 /* Of a row that is final, under the first model. */
 INLINE struct posterior
 run_posterior(const struct run *run, size_t t)
 {
 	const struct filter *f = run->filter;
-	const enum decoding decoding = run->consumer.decoding;
-
-	if (decoding >= DECODE_VITERBI || f->tracking & TRACK_WINNERS)
+	if (run_has_path(run))
 		return (struct posterior){.neuron = f->path[t]};
 	const struct step *step = f->all.step + t;
 	if (step->mark & ROW_SURE)
 		return (struct posterior){.neuron = step->state};
-	const bool smooth = decoding == DECODE_SMOOTH;
+	const bool smooth = run->consumer.decoding == DECODE_SMOOTH;
 	return posterior_of(f->all.quad + step->first,
 	                    (smooth ? f->all.posterior : f->all.alpha) + step->first,
 	                    step[1].first - step->first, smooth ? 1 : step->mass);
@@ -301,7 +306,8 @@ struct outlook {
 	double *mean, *variance; /* n x d */
 };
 
-struct outlook outlook_new(const struct filter *filter, size_t steps);
+/* Without `tables`, it serves only for probabilities, baselines and imputation. */
+struct outlook outlook_new(const struct filter *filter, size_t steps, bool tables);
 void outlook_free(struct outlook *outlook);
 
 /* One for each thread. */
@@ -451,20 +457,17 @@ double agreement_ami(const struct agreement *a);
 
 /* Counts of three states in a row.  Zeroed, it is empty. */
 struct triples {
-	struct words seen;
+	size_t used, slots; /* of a hash table */
 	struct triple {
 		label before, now, after;
 		double count;
-	} * triple;
-	size_t room;
+	} * slot;
 };
 
 void triples_add(struct triples *triples, label before, label now, label after);
-void triples_free(struct triples *triples);
-
 struct markov_test {
 	double chi2, freedom, p;
 };
 
-/* Pearson's test on each state's table of before against after, summed. */
-struct markov_test markov_test(const struct triples *triples, size_t n);
+/* Pearson's test on each state's table of before against after, summed.  Frees the triples. */
+struct markov_test markov_test(struct triples *triples, size_t n);

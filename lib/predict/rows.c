@@ -14,7 +14,7 @@ struct listing {
 	struct workspace *workspace;
 };
 
-INLINE void
+static void
 format_row(const struct listing *l, const struct labels *lines, size_t t,
            struct workspace *workspace, struct text *text)
 {
@@ -45,9 +45,16 @@ format_rows(void *context, size_t first, size_t end, struct text *text)
 	const struct listing *l = context;
 	const struct labels *lines = printer_lines(l->printer);
 	struct workspace *workspace = printer_workspace(l->printer);
+	const struct run run = *l->run; /* copies, which writing text cannot alter */
+	const struct filter f = *run.filter;
+	const struct labels ready = lines ? *lines : (struct labels){0};
+	const bool by_path = run_has_path(&run), plain = lines && !run.batch.keeps;
 
 	for (size_t t = l->first + first; t < l->first + end; t++)
-		format_row(l, lines, t, workspace, text);
+		if (plain && !run.blanks[t] && (by_path || f.all.step[t].mark & ROW_SURE))
+			text_label(text, &ready, by_path ? f.path[t] : f.all.step[t].state);
+		else
+			format_row(l, lines, t, workspace, text);
 	workspace_free(workspace);
 }
 

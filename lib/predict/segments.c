@@ -80,13 +80,19 @@ close_stay(struct timeline *l, const struct run *run, size_t t, double until)
 	double duration = until - stay->start;
 
 	/* A difference of two readings has fewer good digits than either. */
-	digits.significant = (int)fmax(fmin(12, 14 - log10(fabs(until / duration))), 1);
+	digits.significant =
+	    isnan(duration) ? 12 : (int)fmax(fmin(12, 14 - log10(fabs(until / duration))), 1);
 	if (isnan(duration))
 		duration = (double)stay->rows * step_of(run);
 	text_add(&l->text, stay->opening, strlen(stay->opening));
 	put_clock(run, t, stay->first + stay->rows, &l->text);
-	text_number(&l->text, duration, digits);
-	text_char(&l->text, ' ');
+	if (digits.decimals < 0 && duration >= 0 && duration < 1e12 &&
+	    duration == floor(duration)) {
+		put_whole(&l->text, (size_t)duration);
+	} else {
+		text_number(&l->text, duration, digits);
+		text_char(&l->text, ' ');
+	}
 	put_whole(&l->text, stay->state);
 	for (size_t j = 0; result.x && !run->filter->model->emission.symbolic && j < d; j++)
 		stay->sum[j] /= stay->sum[d + j];
