@@ -11,7 +11,8 @@ static const unsigned palette[COLOURS] = {0x0072b2, 0xe69f00, 0x009e73, 0xd55e00
 static void
 print_value(double value, double range)
 {
-	const double digits = 5 + ceil(log10(fabs(value) / range));
+	const double digits =
+	    ceil(log10(fabs(value))) + fmax(5 - log10(range), fabs(value) < 2e9 ? 0 : -INFINITY);
 
 	if (isnan(value))
 		printf("NaN ");
