@@ -10,12 +10,20 @@ enum {
 	STRETCHES = 16,         /* at most, in a sample */
 	STRETCH_ROWS = 1024,    /* at least */
 	ZOOM = 3,               /* each sample has this many times fewer rows than the last */
-	VISIT_BLOCKS = 5, /* a mean visit of so many of the search's blocks is well resolved */
+	VISIT_BLOCKS = 5,   /* a mean visit of so many of the search's blocks is well resolved */
+	TESTED_COLUMNS = 4, /* with more, BIC charges for so many weights that real regimes fail */
 };
 
 /* A finer search is believed if its information is this many times the last, and these nats. */
 #define ZOOM_GAIN 1.1
 #define ZOOM_INFORMATION 0.2
+
+/*
+ * The nats that a switch costs in decoding, over the square root of the mean stay in rows: the
+ * errors of the neurons add up like a random walk, and must not pay for a false visit.
+ */
+#define PENALTY 2.0
+#define LINEAR_PENALTY 0.5 /* if one neuron is all that a regime needs */
 
 /* A sample, with the regime of each row. */
 struct survey {
@@ -58,7 +66,7 @@ find_regimes(const struct store *store, struct regime_options options)
 	size_t rows = MIN(store->rows <= WHOLE_ROWS ? store->rows : SAMPLE_ROWS, most);
 	struct survey best = survey_new(store, rows, options);
 
-	while (rows > 2 * FEWEST_SEARCHED &&
+	while (!best.regimes.periodic && rows > 2 * FEWEST_SEARCHED &&
 	       (double)rows / REGIME_BLOCKS * VISIT_BLOCKS > options.dwell &&
 	       (best.regimes.information < (options.count ? ZOOM_INFORMATION : 1e-9) ||
 	        best.regimes.switches * VISIT_BLOCKS > REGIME_BLOCKS)) {
@@ -88,11 +96,48 @@ em_step_within(struct model *m, const struct survey *survey)
 	for (size_t t = 0; t < given.count; t++)
 		given.x[t] = survey->regimes.label[t];
 	store_add(labels, given);
-	const struct fit fit = em_step(m, (struct pass){survey->sample, .labels = labels});
+	const struct fit fit = em_step(m, (struct pass){.store = survey->sample, .labels = labels});
 
 	store_free(labels);
 	free(given.x);
 	return fit;
+}
+
+/* Neurons for each regime, with no penalty for a switch. */
+static struct model *
+fit_regimes(const struct model *blank, const struct survey *survey, struct fit *fit)
+{
+	const struct rows rows = sample_rows(survey->sample);
+	label *states = NEW(rows.count, label);
+
+	for (size_t t = 0; t < rows.count; t++)
+		states[t] = survey->regimes.label[t];
+	struct model *m = learn_lookback(blank, rows, states, survey->regimes.count);
+
+	m->states.penalty = 0;
+	*fit = em_step_within(m, survey);
+	free(states);
+	return m;
+}
+
+/*
+ * Where one linear neuron describes each regime, the likelihood is a sharper test than the links,
+ * which can mistake the slow swell of coloured noise for regimes.  Takes the model, and returns one
+ * of a single regime if that has the better BIC.
+ */
+static struct model *
+confirm_linear(struct model *m, const struct model *blank, const struct survey *survey,
+               struct fit *fit)
+{
+	struct model *one = learn_lookback(blank, sample_rows(survey->sample), NULL, 1);
+	const struct fit plain = em_step(one, (struct pass){.store = survey->sample});
+	const double parameters = (double)((m->n - 1) * m->d * (model_inputs(m) + 2));
+	const bool confirmed = one->n > 1 || fit->log_likelihood - plain.log_likelihood >
+	                                         parameters * log(fit->rows) / 2;
+
+	model_free(confirmed ? one : m);
+	*fit = confirmed ? *fit : plain;
+	return confirmed ? m : one;
 }
 
 struct model *
@@ -101,16 +146,16 @@ learn_regimes(const struct model *blank, const struct store *store, size_t count
 {
 	struct survey survey =
 	    find_regimes(store, (struct regime_options){count, dwell / (double)store->lag, seed});
-	const struct rows rows = sample_rows(survey.sample);
-	label *states = NEW(rows.count, label);
+	struct model *m = fit_regimes(blank, &survey, fit);
+	const double stay = (double)survey.sample->rows / (double)(survey.regimes.switches + 1);
 
-	for (size_t t = 0; t < rows.count; t++)
-		states[t] = survey.regimes.label[t];
-	struct model *m = learn_lookback(blank, rows, states, survey.regimes.count);
-
-	*fit = rows.count == store->rows ? em_step_within(m, &survey)
-	                                 : em_step(m, (struct pass){.store = store});
+	if (!count && m->n > 1 && m->n == m->states.count && m->d <= TESTED_COLUMNS)
+		m = confirm_linear(m, blank, &survey, fit);
+	if (m->states.count > 1)
+		m->states.penalty = fmin(
+		    (m->n == m->states.count ? LINEAR_PENALTY : PENALTY) * sqrt(stay), MAX_PENALTY);
+	if (survey.sample->rows < store->rows)
+		*fit = em_step(m, (struct pass){.store = store});
 	survey_free(&survey);
-	free(states);
 	return m;
 }

@@ -11,8 +11,6 @@ enum {
 	FINE_CELLS = 1024, /* of time, for placing the switches at the end */
 };
 
-static const double SMOOTHING = 1e-4; /* a share added to both sides of a ratio of links */
-
 /* A partition with its sums. */
 struct fit {
 	struct partition partition;
@@ -56,13 +54,13 @@ sum_by_label(const struct share *matrix, size_t blocks, const uint8_t *label, si
 		struct share *row = reach + label[i] * blocks;
 
 		for (size_t j = 0; j < blocks; j++)
-			row[j] = share_sum(row[j], matrix[i * blocks + j]);
+			share_add(&row[j], matrix[i * blocks + j]);
 	}
 	for (size_t r = 0; r < count; r++) {
 		struct share *row = between + r * count;
 
 		for (size_t j = 0; j < blocks; j++)
-			row[label[j]] = share_sum(row[label[j]], reach[r * blocks + j]);
+			share_add(&row[label[j]], reach[r * blocks + j]);
 		for (size_t s = 0; s < count; s++)
 			information += share_gain(row[s]);
 	}
@@ -88,9 +86,9 @@ evaluate(const struct graph *graph, struct fit *fit)
 
 	p->count = renumber(p->label, graph->blocks);
 	p->switches = count_switches(p->label, graph->blocks);
-	fit->value =
-	    sum_by_label(graph->all, graph->blocks, p->label, p->count, fit->reach, fit->between) -
-	    p->price * (double)p->switches;
+	p->information =
+	    sum_by_label(graph->all, graph->blocks, p->label, p->count, fit->reach, fit->between);
+	fit->value = p->information - p->price * (double)p->switches;
 }
 
 /* Viterbi: the labels of highest total score, given as cells x count, less the switches' price. */
@@ -114,12 +112,6 @@ best_path(const double *score, size_t cells, size_t count, double price, uint8_t
 	free(from);
 }
 
-static double
-affinity(struct share share)
-{
-	return (share.seen + SMOOTHING) / (share.chance + SMOOTHING);
-}
-
 /* Gives each block the regime under which its links are likeliest, as Poisson counts. */
 static void
 relabel(const struct graph *graph, struct fit *fit)
@@ -129,7 +121,7 @@ relabel(const struct graph *graph, struct fit *fit)
 
 	for (size_t r = 0; r < count; r++)
 		for (size_t s = 0; s < count; s++) {
-			const double rate = affinity(fit->between[r * count + s]),
+			const double rate = share_rate(fit->between[r * count + s]),
 			             log_rate = logf((float)rate);
 			const struct share *reach = fit->reach + s * blocks;
 
@@ -239,7 +231,7 @@ label_rows(const struct graph *graph, const struct partition *partition, uint8_t
 	link_information(graph->all, blocks, partition->label, count, between);
 	for (size_t s = 0; s < count; s++)
 		for (size_t r = 0; r < count; r++)
-			vote[s * count + r] = log(affinity(between[r * count + s]));
+			vote[s * count + r] = log(share_rate(between[r * count + s]));
 	for (size_t l = 0; l < graph->links; l++) {
 		const struct link link = graph->link[l];
 		const size_t ends[2] = {link.from, link.to};

@@ -84,7 +84,7 @@ void graph_free(struct graph *graph);
 
 struct partition {
 	size_t count, switches;
-	double price; /* of a switch, in nats a link */
+	double information, price; /* in nats a link; the price is of a switch */
 	uint8_t label[REGIME_BLOCKS];
 };
 
@@ -100,6 +100,19 @@ static inline struct share
 share_sum(struct share a, struct share b)
 {
 	return (struct share){a.seen + b.seen, a.chance + b.chance};
+}
+
+static inline void
+share_add(struct share *sum, struct share more)
+{
+	*sum = share_sum(*sum, more);
+}
+
+/* Links seen for each that chance would give, drawn towards 1 where there are hardly any. */
+static inline double
+share_rate(struct share share)
+{
+	return (share.seen + 1e-4) / (share.chance + 1e-4);
 }
 
 /*

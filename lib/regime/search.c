@@ -6,17 +6,21 @@ static const double PRICES[] = {.002, .006, .018, .054};
 
 enum { COARSE_BLOCKS = 32 }; /* for the misfit: long enough to hold whole cycles of the signal */
 
-/* The terms of the score. */
-static const double TYPICAL_ROWS =
-    4000; /* at which the next two hold; they fall as 1 / sqrt(rows) */
-static const double NOISE_PER_SWITCH = .005; /* nats that a switch gains from noise alone */
-static const double NOISE_FLOOR = .005;      /* nats credited to every partition, and so to none */
-static const double MISFIT_FLOOR = .01;      /* nats */
-static const double MISFIT_POWER = .6, SWITCH_POWER = .65, REPETITION_POWER = 2;
-static const double REGIME_PRICE = .14;
+/* The terms of the score, fitted on labelled recordings and on signals with no regimes. */
+#define NOISE 0.027 /* of the misfit: what one switch gains by luck */
+#define MISFIT_FLOOR 0.01
+#define MISFIT_POWER 0.33
+#define SWITCH_POWER 0.56
+#define REPETITION_POWER 2.0
+#define OVERLAP_PRICE 0.21
 
-static const double LEAST_MOTION = .2;     /* of the information must remain without the levels */
-static const double LEAST_APERIODIC = .02; /* and of it, once the lag between the ends is known */
+/* What rules a partition out. */
+#define LEAST_MOTION 0.2      /* of its information, without ASPECT_LEVEL; less is drift */
+#define LEAST_REPETITION 0.84 /* less, and its visits are phases of a cycle */
+#define LEAST_VISIT 2.0 /* blocks; a regime of briefer visits is a mixture of its neighbours */
+
+/* The share of the misfit that the lag between two windows must leave. */
+#define LEAST_APERIODIC 0.16
 
 struct proposals {
 	const struct graph *graph;
@@ -25,68 +29,136 @@ struct proposals {
 	double score[COUNT(PRICES)];
 };
 
-/* How a partition accounts for the links. */
-struct merits {
-	double information, motion; /* in all the views, and in those that ignore the level */
-	double misfit;              /* the deviance that is left between coarse blocks */
-	double repetition; /* links within one visit, over what its regime's rate would give */
-};
-
-static struct merits
-assess(const struct graph *graph, const struct partition *p)
+/* The deviance between coarse blocks, in nats a link, of a matrix whose chances are a model's. */
+static double
+misfit(const struct share *fitted, size_t blocks)
 {
-	const size_t blocks = graph->blocks, count = p->count;
-	struct share *between = NEW(count * count, struct share);
-	struct share coarse[COARSE_BLOCKS][COARSE_BLOCKS] = {0}, within = {1e-5, 1e-5};
-	struct merits merits = {
-	    .motion = link_information(graph->motion, blocks, p->label, count, between)};
-	size_t visit[REGIME_BLOCKS] = {0}, part[REGIME_BLOCKS] = {0};
+	struct share coarse[COARSE_BLOCKS][COARSE_BLOCKS] = {0};
+	size_t part[REGIME_BLOCKS];
+	double deviance = 0;
 
-	merits.information = link_information(graph->all, blocks, p->label, count, between);
-	for (size_t i = 1; i < blocks; i++) {
-		visit[i] = visit[i - 1] + (p->label[i] != p->label[i - 1]);
-		part[i] = i * COARSE_BLOCKS / blocks;
-	}
 	for (size_t i = 0; i < blocks; i++)
-		for (size_t j = 0; j < blocks; j++) {
-			const struct share pair = between[p->label[i] * count + p->label[j]];
-			struct share fitted = graph->all[i * blocks + j];
-
-			fitted.chance *= pair.seen / (pair.chance + 1e-9);
-			coarse[part[i]][part[j]] = share_sum(coarse[part[i]][part[j]], fitted);
-			if (visit[i] == visit[j])
-				within = share_sum(within, fitted);
-		}
+		part[i] = i * COARSE_BLOCKS / blocks;
+	for (size_t i = 0; i < blocks; i++)
+		for (size_t j = 0; j < blocks; j++)
+			share_add(&coarse[part[i]][part[j]], fitted[i * blocks + j]);
 	for (size_t i = 0; i < COARSE_BLOCKS; i++)
 		for (size_t j = 0; j < COARSE_BLOCKS; j++)
-			merits.misfit += share_gain(coarse[i][j]);
-	merits.repetition = MIN(within.seen / within.chance, 1);
-	free(between);
-	return merits;
+			deviance += share_gain(coarse[i][j]);
+	return deviance;
+}
+
+/* A new matrix, with the chances that the partition implies.  Fills in `between`. */
+static struct share *
+fit_regimes(const struct graph *graph, const struct partition *p, struct share *between)
+{
+	const size_t blocks = graph->blocks;
+	struct share *fitted = COPY(graph->all, blocks * blocks);
+
+	link_information(graph->all, blocks, p->label, p->count, between);
+	for (size_t i = 0; i < blocks; i++)
+		for (size_t j = 0; j < blocks; j++)
+			fitted[i * blocks + j].chance *=
+			    share_rate(between[p->label[i] * p->count + p->label[j]]);
+	return fitted;
 }
 
 /*
- * A pseudo-F statistic, as Calinski and Harabasz's: the log of what the partition explains over
- * what it leaves, less a charge for its size.  Being a ratio, it suits faint regimes and plain ones
- * alike.  A visit that never repeats itself is a phase of a cycle, and a partition that rests on
- * the level alone is drift.
+ * The samples of a strictly periodic signal beat against its period, which looks like regimes.  But
+ * its links depend on the lag alone: their matrix is Toeplitz, which then fits better than
+ * the partition.
+ */
+static bool
+is_periodic(const struct graph *graph, const struct partition *p)
+{
+	const size_t blocks = graph->blocks;
+	struct share *fitted = COPY(graph->all, blocks * blocks), at_lag[REGIME_BLOCKS] = {0};
+
+	for (size_t i = 0; i < blocks; i++)
+		for (size_t j = 0; j <= i; j++)
+			share_add(&at_lag[i - j], fitted[i * blocks + j]);
+	for (size_t i = 0; i < blocks; i++)
+		for (size_t j = 0; j < blocks; j++)
+			fitted[i * blocks + j].chance *= share_rate(at_lag[i > j ? i - j : j - i]);
+	struct share *between = NEW(p->count * p->count, struct share);
+	struct share *rival = fit_regimes(graph, p, between);
+	const bool periodic =
+	    misfit(fitted, blocks) <
+	    fmin(LEAST_APERIODIC * misfit(graph->all, blocks), misfit(rival, blocks));
+
+	FREE(fitted, between, rival);
+	return periodic;
+}
+
+/* The links within single visits, over those that are due at their regimes' rates. */
+static double
+repetition(const struct share *fitted, size_t blocks, const uint8_t *label)
+{
+	struct share within = {0, 0};
+
+	for (size_t i = 0; i < blocks; i++)
+		for (size_t j = i; j < blocks && label[j] == label[i]; j++) {
+			share_add(&within, fitted[i * blocks + j]);
+			if (j > i)
+				share_add(&within, fitted[j * blocks + i]);
+		}
+	return MIN(share_rate(within), 1);
+}
+
+/* Of the two regimes most alike: the rate of links between them, over the rate within them. */
+static double
+overlap(const struct share *between, size_t count)
+{
+	double most = 0;
+
+	for (size_t r = 0; r < count; r++)
+		for (size_t s = 0; s < r; s++)
+			most = fmax(most, share_rate(between[r * count + s]) /
+			                      sqrt(share_rate(between[r * count + r]) *
+			                           share_rate(between[s * count + s])));
+	return most;
+}
+
+/* The mean length in blocks of a visit to the regime whose visits are briefest. */
+static double
+briefest_visit(const struct partition *p, size_t blocks)
+{
+	double length[MAX_REGIMES] = {0}, visits[MAX_REGIMES] = {0}, briefest = INFINITY;
+
+	for (size_t i = 0; i < blocks; i++) {
+		length[p->label[i]]++;
+		visits[p->label[i]] += !i || p->label[i] != p->label[i - 1];
+	}
+	for (size_t r = 0; r < p->count; r++)
+		briefest = fmin(briefest, length[r] / visits[r]);
+	return briefest;
+}
+
+/*
+ * A pseudo-F statistic, like Calinski and Harabasz's: the log of what the partition explains over
+ * what it leaves, less a charge for its switches and for regimes that overlap.  Being a ratio, it
+ * suits faint regimes and plain ones alike.
  */
 static double
 score(const struct graph *graph, const struct partition *p, struct regime_options options)
 {
-	const struct merits merits = assess(graph, p);
-	const double switches = (double)p->switches,
-	             noise = sqrt(TYPICAL_ROWS / (double)graph->rows);
-	const double explained =
-	    merits.information + noise * (NOISE_FLOOR - NOISE_PER_SWITCH * switches);
-	const bool drift = merits.motion < LEAST_MOTION * merits.information;
-	const bool hasty = (double)graph->rows / (switches + 1) < options.dwell / 2;
+	const size_t blocks = graph->blocks, count = p->count;
+	struct share *between = NEW(count * count, struct share);
+	const double motion = link_information(graph->motion, blocks, p->label, count, between);
+	struct share *fitted = fit_regimes(graph, p, between);
+	const double left = misfit(fitted, blocks), repeats = repetition(fitted, blocks, p->label);
+	const double switches = (double)p->switches, alike = overlap(between, count);
+	const double least_visit =
+	    fmax(LEAST_VISIT, options.dwell / 2 * (double)blocks / (double)graph->rows);
 
-	if (p->count > 1 && !options.count && (drift || hasty))
+	FREE(between, fitted);
+	if (count > 1 && !options.count &&
+	    (motion < LEAST_MOTION * p->information || repeats < LEAST_REPETITION ||
+	     briefest_visit(p, blocks) < least_visit))
 		return -INFINITY;
-	return log(MAX(explained, 1e-5)) - MISFIT_POWER * log(merits.misfit + MISFIT_FLOOR) +
-	       REPETITION_POWER * log(merits.repetition) - SWITCH_POWER * log1p(.7 * switches) -
-	       REGIME_PRICE * (double)p->count;
+	return log(fmax(p->information - NOISE * left * (switches - 1), 1e-5)) -
+	       MISFIT_POWER * log(left + MISFIT_FLOOR) + REPETITION_POWER * log(repeats) -
+	       SWITCH_POWER * log1p(switches) - OVERLAP_PRICE * alike * (double)(count - 1);
 }
 
 static void
@@ -108,38 +180,11 @@ propose(void *context, size_t i)
 	}
 }
 
-/*
- * The information that is left when chance knows how often each lag is linked.  The samples of a
- * strictly periodic signal beat against its period, which looks like regimes, but its links depend
- * on the lag alone.
- */
-static double
-aperiodic_information(const struct graph *graph, const struct partition *p)
-{
-	const size_t blocks = graph->blocks;
-	struct share *matrix = COPY(graph->all, blocks * blocks), at_lag[REGIME_BLOCKS] = {0};
-	struct share *between = NEW(p->count * p->count, struct share);
-
-	for (size_t i = 0; i < blocks; i++)
-		for (size_t j = 0; j <= i; j++)
-			at_lag[i - j] = share_sum(at_lag[i - j], matrix[i * blocks + j]);
-	for (size_t i = 0; i < blocks; i++)
-		for (size_t j = 0; j < blocks; j++) {
-			const struct share lag = at_lag[i > j ? i - j : j - i];
-
-			matrix[i * blocks + j].chance *= lag.seen / (lag.chance + 1e-12);
-		}
-	const double information = link_information(matrix, blocks, p->label, p->count, between);
-
-	FREE(matrix, between);
-	return information;
-}
-
 struct regimes
 regime_search(struct rows rows, struct regime_options options)
 {
 	struct regimes regimes = {.count = 1, .label = NEW(rows.count, uint8_t)};
-	struct graph graph = graph_new(rows, options);
+	struct graph graph = options.count == 1 ? (struct graph){0} : graph_new(rows, options);
 
 	if (graph.links) {
 		struct proposals proposals = {.graph = &graph, .options = options};
@@ -147,14 +192,13 @@ regime_search(struct rows rows, struct regime_options options)
 		parallel(COUNT(PRICES), propose, &proposals);
 		const struct partition *best =
 		    &proposals.best[largest(proposals.score, COUNT(PRICES))];
-		const double information = assess(&graph, best).information;
 
-		if (options.count ||
-		    aperiodic_information(&graph, best) > LEAST_APERIODIC * information) {
+		regimes.periodic = !options.count && is_periodic(&graph, best);
+		if (!regimes.periodic) {
 			label_rows(&graph, best, regimes.label);
 			regimes.count = best->count;
 			regimes.switches = count_switches(regimes.label, rows.count);
-			regimes.information = information;
+			regimes.information = best->information;
 		}
 	}
 	graph_free(&graph);

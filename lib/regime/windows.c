@@ -5,7 +5,7 @@ enum { QUANTILE_SAMPLE = 512 }; /* values from which a column's usual range is t
 
 static const double OUTLIER_RANGES = 2; /* beyond the 1% and 99% quantiles, values are clipped */
 static const double DITHER = .003;      /* deviations of noise added, so that ties fall at random */
-static const double FLAT = .01;         /* deviations: a flatter window is not magnified */
+static const double FLAT = .05;         /* deviations: a flatter window is not magnified */
 static const double POWER_FLOOR = .01;  /* of an octave's mean power: less counts as silence */
 
 static void
@@ -228,7 +228,7 @@ spectrum(const struct signal *signal, size_t at, size_t start, size_t width, flo
 size_t
 window_features(const struct signal *signal, struct view view, size_t start, float *features)
 {
-	const size_t parts = MIN(view.width, signal->d == 1 ? (size_t)16 : signal->d <= 4 ? 8 : 4);
+	const size_t parts = MIN(view.width, signal->d == 1 ? 16 : signal->d <= 4 ? 8 : 4);
 	const double *sums = view.aspect == ASPECT_SLOPE ? signal->slope : signal->level;
 	size_t count = 0;
 
