@@ -174,6 +174,14 @@ draws() {
 	done
 }
 
+@test "a slow drift out of the usual range is rare, though each row of it is foreseen" {
+	awk 'BEGIN { srand(1); for (t = 1; t <= 9000; t++) print (x = 0.99 * x + rand() - 0.5) + (t > 6000) * (t - 6000) / 50 }' >data
+	head -n 5000 data | thsom-train -q -k 1 >model
+	thsom-predict -p rarity model data >rarities
+	sed -n 5001,6000p rarities | percent_over 1000 | holds '$1 < 2'
+	sed -n '7500,$p' rarities | holds '$1 > 1000'
+}
+
 @test "--plot stays small however long the recording, and hides no spike" {
 	two
 	mcgen -n 500000 chain | sed '123456s/.*/77.25/; 123457s/.*/-33.5/' | thsom-predict --plot chain >script

@@ -76,6 +76,7 @@ struct step {
 	uint16_t mark;
 	uint16_t state; /* of a sure row */
 	float misfit;   /* z.z to the state that is nearest by it */
+	float context;  /* where neurons look back: the greatest log density of the earlier rows */
 	double top;     /* the greatest log density */
 	double mass;    /* the sum of the activations, which are not normalised */
 	double ratio;   /* the density of the row given those before, over e^top */
@@ -300,12 +301,13 @@ void trellis_free(struct trellis *trellis);
 /* A new array: what each column usually adds to a row's surprise. */
 double *usual_surprises(const struct hmm *hmm);
 
-/* A row's surprise, with the usual share for each missing value; NaN if all are missing. */
-double completed_surprise(const struct step *step, const double *usual, const double *x, size_t d);
+/* A row's surprise, with the usual share for each missing value; NaN if too many are missing. */
+double judged_surprise(enum judge judge, const struct step *step, const double *usual,
+                       const double *x, size_t d);
 
-/* Writes that of each row which has values and is no margin.  The lag is 1.  Returns how many. */
-size_t hmm_surprises(const struct model *model, const struct hmm *hmm, struct rows rows,
-                     double *surprise);
+/* Writes those of the rows, `stride` apart for each judge, and NaN for a margin.  The lag is 1. */
+void hmm_surprises(const struct model *model, const struct hmm *hmm, struct rows rows,
+                   double *surprise, size_t stride);
 
 /* From the sums of a pass to a model's evidence, and the pooling of evidence. */
 

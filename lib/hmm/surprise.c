@@ -1,8 +1,6 @@
 /* The surprise of rows, on one scale however many of their values are missing. */
 #include "hmm/hmm.h"
 
-#define MOST_SURPRISE 1e9 /* nats, in a table: beyond it, rounding would swallow the steps */
-
 double *
 usual_surprises(const struct hmm *hmm)
 {
@@ -17,11 +15,14 @@ usual_surprises(const struct hmm *hmm)
 }
 
 double
-completed_surprise(const struct step *step, const double *usual, const double *x, size_t d)
+judged_surprise(enum judge judge, const struct step *step, const double *usual, const double *x,
+                size_t d)
 {
 	double surprise = -step->top - log(step->ratio);
 	size_t missing = 0;
 
+	if (judge == JUDGE_WINDOW)
+		return step->mark & ROW_GAPS ? NAN : surprise - step->context;
 	for (size_t j = 0; step->mark & ROW_GAPS && j < d; j++)
 		if (isnan(x[j])) {
 			surprise += usual[j];
@@ -30,34 +31,32 @@ completed_surprise(const struct step *step, const double *usual, const double *x
 	return missing < d ? surprise : NAN;
 }
 
-size_t
-hmm_surprises(const struct model *m, const struct hmm *hmm, struct rows rows, double *surprise)
+void
+hmm_surprises(const struct model *m, const struct hmm *hmm, struct rows rows, double *surprise,
+              size_t stride)
 {
 	const size_t tile = trellis_tile(hmm);
 	struct trellis emitted = {0}, trellis = {0};
 	struct history history = history_new(m, 1);
 	double *usual = usual_surprises(hmm),
 	       *extended = NEW(hmm->inputs ? tile * hmm->d : 0, double);
-	size_t count = 0;
-
 	for (size_t first = 0; first < rows.count; first += tile) {
 		const struct rows some = rows_from(rows, first, tile);
 		const size_t held = trellis.rows;
 
 		trellis_emit(&emitted, hmm, history_extend(&history, some, extended));
 		trellis_forward(&trellis, hmm, &emitted, false);
-		for (size_t t = 0; t < some.count; t++) {
-			const double value = completed_surprise(trellis.step + held + t, usual,
-			                                        some.x + t * m->d, m->d);
-
-			if (!(some.mark[t] & (ROW_MARGIN | ROW_CUT)) && !isnan(value))
-				surprise[count++] = MIN(value, MOST_SURPRISE);
-		}
+		for (enum judge judge = 0; judge < model_judges(m); judge++)
+			for (size_t t = 0; t < some.count; t++)
+				surprise[judge * stride + first + t] =
+				    some.mark[t] & (ROW_MARGIN | ROW_CUT)
+				        ? NAN
+				        : judged_surprise(judge, trellis.step + held + t, usual,
+				                          some.x + t * m->d, m->d);
 		trellis_drop(&trellis, trellis.rows - 1);
 	}
 	trellis_free(&emitted);
 	trellis_free(&trellis);
 	history_free(&history);
 	FREE(usual, extended);
-	return count;
 }

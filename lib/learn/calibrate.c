@@ -18,11 +18,13 @@ struct calibration {
 	const struct store *store;
 	size_t length, blocks, folds;
 
+	double *surprise; /* for each judge, `room` of them: a slot for each block that is scored */
+	size_t room, used;
+
 	/* The fold being scored. */
-	size_t fold, *count; /* of the surprises in each of its blocks */
+	size_t fold;
 	const struct model *model;
 	struct hmm *hmm;
-	double *surprise;
 };
 
 static struct rows
@@ -63,55 +65,58 @@ score_block(void *context, size_t i)
 
 	while (rows.mark[rows.count - 1] & ROW_MARGIN)
 		rows.count--;
-	c->count[i] = hmm_surprises(c->model, c->hmm, rows, c->surprise + i * c->length);
+	double *all = NEW(JUDGES * rows.count, double);
+	hmm_surprises(c->model, c->hmm, rows, all, rows.count);
+	for (enum judge judge = 0; judge < model_judges(c->model); judge++) {
+		double *slot = c->surprise + judge * c->room + c->used + i * c->length;
+		size_t count = 0;
+
+		for (size_t t = 0; t < rows.count; t++)
+			if (!(rows.mark[t] & ROW_MARGIN))
+				slot[count++] = all[judge * rows.count + t];
+		while (count < c->length)
+			slot[count++] = NAN;
+	}
 	row_buffer_free(&buffer);
+	free(all);
 }
 
-/* Writes the fold's surprises, and returns how many there are. */
-static size_t
-score_fold(struct calibration c, const struct model *m, double *surprise)
-{
-	const size_t blocks = (c.blocks - c.fold + c.folds - 1) / c.folds;
-	size_t count = 0;
-
-	c.model = m;
-	c.hmm = hmm_new(m, FOR_PREDICTION);
-	c.hmm->lag = 1; /* the store deals it out */
-	c.count = NEW(blocks, size_t);
-	c.surprise = surprise;
-	parallel(blocks, score_block, &c);
-	for (size_t i = 0; i < blocks; count += c.count[i++])
-		memmove(surprise + count, surprise + i * c.length, c.count[i] * sizeof *surprise);
-	hmm_free(c.hmm);
-	free(c.count);
-	return count;
-}
-
-static void
+/* Returns whether there were any rows to judge by. */
+static bool
 find_quantiles(struct model *m, const struct store *store, const struct model *base, bool refit)
 {
 	const size_t rows = store->rows, longest = MIN(LONGEST_BLOCK * store->lag,
 	                                               MAX(MOST_VALUES / store->d, WARM_UP));
 	struct calibration c = {.store = store, .length = MIN((rows + FOLDS - 1) / FOLDS, longest)};
-	double *surprise = NEW(MIN(rows, (size_t)3 * ENOUGH_ROWS) + 2 * c.length, double);
-	size_t count = 0;
+	bool any = false;
 
 	c.blocks = (rows + c.length - 1) / c.length;
 	c.folds = MIN(MAX(rows / ENOUGH_ROWS, FOLDS), c.blocks);
-	for (; c.fold < c.folds && c.fold * (rows / c.folds) < ENOUGH_ROWS; c.fold++) {
+	c.room = MIN(c.blocks, ENOUGH_ROWS / c.length + c.blocks / c.folds + 2) * c.length;
+	c.surprise = NEW(model_judges(m) * c.room, double);
+	for (; c.fold < c.folds && c.used < ENOUGH_ROWS; c.fold++) {
+		const size_t blocks = (c.blocks - c.fold + c.folds - 1) / c.folds;
 		struct model *fitted = refit ? fitted_without_fold(&c, m, base) : NULL;
 
-		count += score_fold(c, fitted ? fitted : m, surprise + count);
+		c.model = fitted ? fitted : m;
+		c.hmm = hmm_new(c.model, FOR_PREDICTION);
+		c.hmm->lag = 1; /* the store deals it out */
+		parallel(blocks, score_block, &c);
+		c.used += blocks * c.length;
+		hmm_free(c.hmm);
 		model_free(fitted);
 	}
-	rarity_fit(m, surprise, count);
-	free(surprise);
+	for (enum judge judge = 0; judge < model_judges(m); judge++)
+		any |=
+		    rarity_fit(m->rarity.quantile[judge], c.surprise + judge * c.room, c.used) > 0;
+	free(c.surprise);
+	return any;
 }
 
 /* Also gives, if asked, long stretches from all over the rows: all that a baseline need be followed
  * on. */
 static void
-find_longest_runs(struct model *m, const struct store *store, struct store *stretches)
+find_extremes(struct model *m, const struct store *store, struct store *stretches)
 {
 	const size_t length = MAX(MOST_VALUES / store->d, 1),
 	             every = MAX(store->rows / ENOUGH_ROWS / FOLDS, 1);
@@ -120,12 +125,12 @@ find_longest_runs(struct model *m, const struct store *store, struct store *stre
 	struct row_buffer buffer = {0};
 
 	in_order.lag = 1;
-	memset(m->rarity.longest, 0, m->d * sizeof(struct longest));
+	memset(m->rarity.extremes, 0, m->d * sizeof(struct extremes));
 	for (size_t t = 0; t < store->rows; t += length) {
 		const struct rows rows =
 		    store_read(&in_order, t, MIN(t + length, store->rows), 0, &buffer);
 
-		rarity_add_runs(m, streaks, rows);
+		rarity_add_extremes(m, streaks, rows);
 		if (every > 1 && t % ENOUGH_ROWS < length)
 			rows.mark[0] |= ROW_CUT;
 		if (stretches && t / ENOUGH_ROWS % every == 0)
@@ -145,10 +150,10 @@ calibrate(struct model *m, const struct store *store, const struct model *base)
 	                              ? store_new(store->d, store->lag, IN_MEMORY)
 	                              : NULL;
 
-	find_longest_runs(m, store, stretches);
+	find_extremes(m, store, stretches);
 	struct store *tracked = stretches ? store_tracked(stretches, m) : NULL;
-	find_quantiles(m, tracked ? tracked : store, base, refit);
-	m->rarity.rows = m->rarity.rows > 0 ? (double)store->rows : 0;
+	m->rarity.rows =
+	    find_quantiles(m, tracked ? tracked : store, base, refit) ? (double)store->rows : 0;
 	store_free(stretches);
 	store_free(tracked);
 }

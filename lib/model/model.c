@@ -43,7 +43,7 @@ arrays_of(struct model *m)
 	    {&m->chain.A, PER_PAIR, 1, false},
 	    {&m->chain.I, PER_NEURON, 1, false},
 	    {&m->map.M, PER_PAIR, 0, false}, /* the paper's rule makes its own */
-	    {&m->rarity.longest, PER_MODEL, d * LONGEST_NUMBERS, false},
+	    {&m->rarity.extremes, PER_MODEL, d * EXTREMES_NUMBERS, false},
 	    {&m->map.recent, PER_MODEL, RECENT * d, false},
 	    {&m->baseline.term, PER_MODEL, d * m->baseline.terms * TERM_NUMBERS, false},
 	    {&m->baseline.white, PER_MODEL, m->baseline.terms ? d : 0, false},

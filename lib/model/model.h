@@ -120,20 +120,27 @@ struct baseline {
 
 enum { QUANTILES = 48 };
 
-/* The longest runs in one column of ordinary rows. */
-struct longest {
-	double missing;
+/*
+ * Neurons that look back may foresee each row of a stretch that is like none they were trained on.
+ * So a row is judged given its earlier rows, and also together with them.
+ */
+enum judge { JUDGE_ROW, JUDGE_WINDOW, JUDGES };
+
+/* How far one column of ordinary rows has gone. */
+struct extremes {
+	double missing;         /* the longest run of missing values */
 	double repeated, value; /* of any one value, and which that was */
 	double other;           /* of any but that */
+	double low, high;       /* its range, if the neurons look back */
 };
 
-enum { LONGEST_NUMBERS = sizeof(struct longest) / sizeof(double) };
+enum { EXTREMES_NUMBERS = sizeof(struct extremes) / sizeof(double) };
 
 /* How surprising ordinary rows are. */
 struct rarity {
-	double rows;                /* that it stands for; 0 if the model is not calibrated */
-	double quantile[QUANTILES]; /* the surprise that one row in 2^(k/2) reaches */
-	double *longest;            /* d of struct longest */
+	double rows; /* that it stands for; 0 if the model is not calibrated */
+	double quantile[JUDGES][QUANTILES]; /* the surprise that one row in 2^(k/2) reaches */
+	double *extremes;                   /* d of struct extremes */
 };
 
 /* Where the neurons lie on a grid, and what the paper's rule keeps. */
@@ -308,10 +315,16 @@ void model_enter_symbols(const struct model *model, struct words *words);
 
 /* Rarity: N, where one ordinary row in N is as unusual.  Its log is worked with. */
 
-static inline struct longest *
-model_longest(const struct model *model, size_t j)
+static inline struct extremes *
+model_extremes(const struct model *model, size_t j)
 {
-	return (struct longest *)model->rarity.longest + j;
+	return (struct extremes *)model->rarity.extremes + j;
+}
+
+static inline size_t
+model_judges(const struct model *model)
+{
+	return model->emission.taps ? JUDGES : 1;
 }
 
 /* The run under way in one column.  Zeroed, there is none. */
@@ -319,15 +332,17 @@ struct streak {
 	double value, rows;
 };
 
-/* Sets the quantiles from surprises, which it reorders; and takes in the runs of more rows. */
-void rarity_fit(struct model *model, double *surprise, size_t count);
-void rarity_add_runs(struct model *model, struct streak *streaks, struct rows rows);
+/* Sets the quantiles from surprises, which it overwrites.  Returns how many were not NaN. */
+size_t rarity_fit(double *quantile, double *surprise, size_t count);
+
+/* Takes in the extremes of more rows; or all that another model knows. */
+void rarity_add_extremes(struct model *model, struct streak *streaks, struct rows rows);
 void rarity_pool(struct model *model, const struct model *more);
 
-/* The log rarity of a surprise, and of the runs that one more row extends. */
-double rarity_of_surprise(const struct rarity *rarity, double surprise);
-double rarity_of_runs(const struct model *model, struct streak *streaks, const double *x,
-                      bool opens);
+/* The log rarity of a surprise, and of how far one more row passes the extremes. */
+double rarity_of_surprise(const double *quantile, double surprise);
+double rarity_of_extremes(const struct model *model, struct streak *streaks, const double *x,
+                          bool opens);
 
 /* From the log.  Beyond the last quantile it grows only linearly, and so stays finite. */
 double rarity_shown(double log_rarity);

@@ -62,9 +62,9 @@ parts_of(struct model *m)
 	    {BLOCK_TRACKED, m->baseline.levels, baseline_level_width(m), -DBL_MAX, DBL_MAX,
 	     .real = m->baseline.level},
 	    {BLOCK_JUDGED, 1, 1, 0, MOST, .real = &m->rarity.rows, .optional = true},
-	    {BLOCK_QUANTILES, m->rarity.rows > 0, QUANTILES, -MOST, MOST,
-	     .real = m->rarity.quantile},
-	    {BLOCK_LONGEST, d, LONGEST_NUMBERS, -DBL_MAX, DBL_MAX, .real = m->rarity.longest,
+	    {BLOCK_QUANTILES, m->rarity.rows > 0 ? model_judges(m) : 0, QUANTILES, -MOST, MOST,
+	     .real = (double *)m->rarity.quantile},
+	    {BLOCK_EXTREMES, d, EXTREMES_NUMBERS, -DBL_MAX, DBL_MAX, .real = m->rarity.extremes,
 	     .optional = true},
 	    {BLOCK_PENALTY, m->states.owner != NULL, 1, 0, MAX_PENALTY, .real = &m->states.penalty,
 	     .optional = true},
@@ -319,9 +319,10 @@ check_evidence(struct model *m, const struct block *block)
 	for (size_t i = 0; m->emission.covariance && i < m->n * width; i++)
 		if (m->emission.variance[i * width + i % width] < 0)
 			refuse(&block[BLOCK_VARIANCE], "is negative");
-	for (size_t k = 1; m->rarity.rows > 0 && k < QUANTILES; k++)
-		if (m->rarity.quantile[k] <= m->rarity.quantile[k - 1])
-			refuse(&block[BLOCK_QUANTILES], "must rise");
+	for (size_t judge = 0; m->rarity.rows > 0 && judge < model_judges(m); judge++)
+		for (size_t k = 1; k < QUANTILES; k++)
+			if (m->rarity.quantile[judge][k] <= m->rarity.quantile[judge][k - 1])
+				refuse(&block[BLOCK_QUANTILES], "must rise");
 	m->emission.symbolic = m->states.name && !m->states.owner;
 	if (m->emission.symbolic && m->d != 1)
 		refuse(&block[BLOCK_NAMES], "needs a model of one column");

@@ -1,6 +1,6 @@
 /*
- * How surprising ordinary rows are: a table of the quantiles of their surprise, and the longest
- * runs of missing and of repeated values.  Both can be pooled, as the other statistics are.
+ * How surprising ordinary rows are: a table of the quantiles of their surprise, and each column's
+ * extremes.  Both can be pooled, as the other statistics are.
  */
 #include "model/model.h"
 
@@ -8,19 +8,29 @@
 #define LEAST_SLOPE                                                                                \
 	0.02           /* nats of surprise for each e-fold of rarity, so that ties are not cliffs */
 #define TAIL_SLOPE 1.0 /* the least beyond the rows seen: that of a model which is right */
-#define ALARM 1000.0   /* the rarity of a run that is half as long again as any seen, plus ... */
-#define RUN_GRACE 10.0 /* ... this many rows */
+#define MOST_SURPRISE 1e9 /* nats, in a table: beyond it, rounding would swallow the steps */
+#define ALARM 1000.0      /* the rarity of a run that is half as long again as any seen, plus ... */
+#define RUN_GRACE 10.0    /* ... this many rows */
+
+#define RANGE_GRACE 0.25 /* and of a value that is this share of the range beyond it */
 
 enum { TAIL_ROWS = 8 }; /* from fewer rows than this, a quantile is extrapolated instead */
 
-void
-rarity_fit(struct model *m, double *surprise, size_t count)
+size_t
+rarity_fit(double *quantile, double *surprise, size_t rows)
 {
-	double *quantile = m->rarity.quantile, slope = TAIL_SLOPE;
+	size_t count = 0;
+
+	for (size_t t = 0; t < rows; t++)
+		if (!isnan(surprise[t]))
+			surprise[count++] = MIN(surprise[t], MOST_SURPRISE);
+	for (size_t k = 0; !count && k < QUANTILES; k++)
+		quantile[k] = MOST_SURPRISE + (double)k;
+
+	double slope = TAIL_SLOPE;
 	const size_t tail = MIN(TAIL_ROWS, count / 2);
 	size_t left = count;
 
-	m->rarity.rows = (double)count;
 	for (size_t k = 0; count && k < QUANTILES; k++) {
 		const double above = (double)count * exp(-LEVEL_STEP * (double)k);
 
@@ -39,12 +49,12 @@ rarity_fit(struct model *m, double *surprise, size_t count)
 		quantile[k] =
 		    k ? fmax(*surprise, quantile[k - 1] + LEAST_SLOPE * LEVEL_STEP) : *surprise;
 	}
+	return count;
 }
 
 double
-rarity_of_surprise(const struct rarity *r, double surprise)
+rarity_of_surprise(const double *quantile, double surprise)
 {
-	const double *quantile = r->quantile;
 	size_t k = 1;
 
 	while (k < QUANTILES - 1 && quantile[k] < surprise)
@@ -62,16 +72,26 @@ rarity_shown(double log_rarity)
 	                         : fmin(exp(last) * (1 + log_rarity - last), 1e300);
 }
 
-/* Runs. */
+/* Extremes. */
+
+/* An empty range is all zeros. */
+static void
+widen_range(struct extremes *e, double low, double high)
+{
+	const bool empty = e->low == 0 && e->high == 0;
+
+	e->low = empty ? low : MIN(low, e->low);
+	e->high = empty ? high : MAX(high, e->high);
+}
 
 static void
-add_repeat(struct longest *longest, double value, double rows)
+add_repeat(struct extremes *seen, double value, double rows)
 {
-	if (value != longest->value)
-		longest->other = MAX(longest->other, MIN(rows, longest->repeated));
-	if (rows > longest->repeated) {
-		longest->repeated = rows;
-		longest->value = value;
+	if (value != seen->value)
+		seen->other = MAX(seen->other, MIN(rows, seen->repeated));
+	if (rows > seen->repeated) {
+		seen->repeated = rows;
+		seen->value = value;
 	}
 }
 
@@ -85,35 +105,41 @@ follow(struct streak *streak, double value, bool opens)
 }
 
 void
-rarity_add_runs(struct model *m, struct streak *streaks, struct rows rows)
+rarity_add_extremes(struct model *m, struct streak *streaks, struct rows rows)
 {
 	for (size_t j = 0; j < rows.d; j++) {
-		struct longest *longest = model_longest(m, j);
+		struct extremes *seen = model_extremes(m, j);
 		struct streak streak = streaks[j];
 
 		for (size_t t = 0; t < rows.count; t++) {
 			follow(&streak, rows.x[t * rows.d + j], rows.mark[t] & ROW_BREAK);
 			if (isnan(streak.value))
-				longest->missing = MAX(longest->missing, streak.rows);
-			else if (streak.rows > MAX(longest->other, 1))
-				add_repeat(longest, streak.value, streak.rows);
+				seen->missing = MAX(seen->missing, streak.rows);
+			else if (streak.rows > MAX(seen->other, 1))
+				add_repeat(seen, streak.value, streak.rows);
 		}
 		streaks[j] = streak;
+		for (size_t t = 0; m->emission.taps && t < rows.count; t++)
+			if (!isnan(rows.x[t * rows.d + j]))
+				widen_range(seen, rows.x[t * rows.d + j], rows.x[t * rows.d + j]);
 	}
 }
 
 double
-rarity_of_runs(const struct model *m, struct streak *streaks, const double *x, bool opens)
+rarity_of_extremes(const struct model *m, struct streak *streaks, const double *x, bool opens)
 {
 	double worst = 0;
 
 	for (size_t j = 0; j < m->d; j++) {
-		const struct longest *longest = model_longest(m, j);
+		const struct extremes *seen = model_extremes(m, j);
 		const double usual =
-		    isnan(x[j])
-		        ? longest->missing
-		        : MAX(x[j] == longest->value ? longest->repeated : longest->other, 1);
+		    isnan(x[j]) ? seen->missing
+		                : MAX(x[j] == seen->value ? seen->repeated : seen->other, 1);
+		const double range = seen->high - seen->low;
 
+		if (range > 0)
+			worst = fmax(worst, log(ALARM) * fmax(seen->low - x[j], x[j] - seen->high) /
+			                        (RANGE_GRACE * range));
 		follow(&streaks[j], x[j], opens);
 		if (streaks[j].rows > usual)
 			worst = fmax(worst, log(ALARM) * (streaks[j].rows - usual) /
@@ -122,40 +148,42 @@ rarity_of_runs(const struct model *m, struct streak *streaks, const double *x, b
 	return worst;
 }
 
-/* The rows of a table that are at least this surprising. */
-static double
-rows_beyond(const struct rarity *r, double surprise)
+/* The quantiles of a mixture, by bisection.  `share` is that of the rows added. */
+static void
+mix_quantiles(double *quantile, const double *added, double share)
 {
-	return r->rows * exp(-rarity_of_surprise(r, surprise));
+	double old[QUANTILES];
+
+	memcpy(old, share < 1 ? quantile : added, sizeof old);
+	for (size_t k = 0; k < QUANTILES; k++) {
+		double low = fmin(old[k], added[k]), high = fmax(old[k], added[k]);
+
+		for (int halvings = 0; k && low < high && halvings < 64; halvings++) {
+			const double middle = low + (high - low) / 2;
+			const double beyond = (1 - share) * exp(-rarity_of_surprise(old, middle)) +
+			                      share * exp(-rarity_of_surprise(added, middle));
+
+			*(beyond > exp(-LEVEL_STEP * (double)k) ? &low : &high) = middle;
+		}
+		quantile[k] = k ? fmax(low, quantile[k - 1] + LEAST_SLOPE * LEVEL_STEP) : low;
+	}
 }
 
 void
 rarity_pool(struct model *m, const struct model *more)
 {
-	const struct rarity a = m->rarity, *b = &more->rarity;
-
-	m->rarity.rows += b->rows;
-	for (size_t k = 0; b->rows > 0 && k < QUANTILES; k++) {
-		const double beyond = m->rarity.rows * exp(-LEVEL_STEP * (double)k);
-		double low = a.rows > 0 ? fmin(a.quantile[k], b->quantile[k]) : b->quantile[k];
-		double high = a.rows > 0 ? fmax(a.quantile[k], b->quantile[k]) : low;
-
-		for (int halvings = 0; k && low < high && halvings < 64; halvings++) {
-			const double middle = low + (high - low) / 2;
-
-			*(rows_beyond(&a, middle) + rows_beyond(b, middle) > beyond ? &low
-			                                                            : &high) =
-			    middle;
-		}
-		m->rarity.quantile[k] =
-		    k ? fmax(low, m->rarity.quantile[k - 1] + LEAST_SLOPE * LEVEL_STEP) : low;
-	}
+	m->rarity.rows += more->rarity.rows;
+	for (size_t judge = 0; more->rarity.rows > 0 && judge < model_judges(m); judge++)
+		mix_quantiles(m->rarity.quantile[judge], more->rarity.quantile[judge],
+		              more->rarity.rows / m->rarity.rows);
 	for (size_t j = 0; j < m->d; j++) {
-		struct longest *longest = model_longest(m, j);
-		const struct longest *added = model_longest(more, j);
+		struct extremes *seen = model_extremes(m, j);
+		const struct extremes *added = model_extremes(more, j);
 
-		add_repeat(longest, added->value, added->repeated);
-		longest->other = MAX(longest->other, added->other);
-		longest->missing = MAX(longest->missing, added->missing);
+		add_repeat(seen, added->value, added->repeated);
+		seen->other = MAX(seen->other, added->other);
+		seen->missing = MAX(seen->missing, added->missing);
+		if (added->low < added->high)
+			widen_range(seen, added->low, added->high);
 	}
 }

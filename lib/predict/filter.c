@@ -44,7 +44,7 @@ filter_new(const struct model *m, enum decoding decoding, unsigned needs, const 
 		f->width[HELD_TERMS] = tracker_terms(f->tracker);
 	}
 	if (needs & NEED_RARITY) {
-		f->width[HELD_RUNS] = 1;
+		f->width[HELD_EXTREMES] = 1;
 		f->streaks = NEW(m->d, struct streak);
 		f->usual = usual_surprises(f->hmm);
 	}
@@ -194,13 +194,13 @@ prepare(const struct filter *f, struct rows rows)
 {
 	const size_t size = rows.count * rows.d * sizeof *rows.x;
 	double *input = new_held(f, HELD_INPUT), *rest = new_held(f, HELD_REST),
-	       *runs = new_held(f, HELD_RUNS);
+	       *runs = new_held(f, HELD_EXTREMES);
 
 	if (input)
 		memcpy(input, rows.x, size);
 	for (size_t t = 0; runs && t < rows.count; t++)
-		runs[t] = rarity_of_runs(f->model, f->streaks, rows.x + t * rows.d,
-		                         rows.mark[t] & ROW_OPENS);
+		runs[t] = rarity_of_extremes(f->model, f->streaks, rows.x + t * rows.d,
+		                             rows.mark[t] & ROW_OPENS);
 	if (f->tracker)
 		tracker_run(f->tracker, f->tracked, rows,
 		            (struct tracked){.rest = rest,
@@ -300,11 +300,17 @@ double
 filter_rarity(const struct filter *f, size_t t)
 {
 	const struct model *m = f->model;
-	const double surprise =
-	    completed_surprise(f->all.step + t, f->usual, filter_held(f, HELD_INPUT, t), m->d);
+	double rarest = *filter_held(f, HELD_EXTREMES, t);
 
-	return rarity_shown(fmax(isnan(surprise) ? 0 : rarity_of_surprise(&m->rarity, surprise),
-	                         *filter_held(f, HELD_RUNS, t)));
+	for (enum judge judge = 0; judge < model_judges(m); judge++) {
+		const double surprise = judged_surprise(judge, f->all.step + t, f->usual,
+		                                        filter_held(f, HELD_INPUT, t), m->d);
+
+		if (!isnan(surprise))
+			rarest =
+			    fmax(rarest, rarity_of_surprise(m->rarity.quantile[judge], surprise));
+	}
+	return rarity_shown(rarest);
 }
 
 struct rows

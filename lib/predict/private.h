@@ -75,7 +75,7 @@ enum tracking {
 };
 
 /* The numbers that may be held for each row. */
-enum held { HELD_INPUT, HELD_REST, HELD_BASELINE, HELD_TERMS, HELD_RUNS, HELD_KINDS };
+enum held { HELD_INPUT, HELD_REST, HELD_BASELINE, HELD_TERMS, HELD_EXTREMES, HELD_KINDS };
 
 enum { TILES = 8 };
 

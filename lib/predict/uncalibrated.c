@@ -61,24 +61,22 @@ calibrate_by_simulation(struct model *m)
 {
 	const struct rows rows =
 	    drawn_rows(m, MIN(DRAWN_ROWS, MAX(DRAWN_VALUES / MAX(m->d, m->n / 16), FEWEST_DRAWN)));
-	double *surprise = NEW(rows.count, double);
+	double *surprise = NEW(JUDGES * rows.count, double);
 	struct streak *streaks = NEW(m->d, struct streak);
-	size_t count = 0;
-
 	if (m->emission.symbolic) {
 		for (size_t t = 0; t < rows.count; t++)
-			surprise[count++] =
-			    rows.mark[t]
-			        ? -log(m->chain.I[(size_t)rows.x[t]])
-			        : left_out_surprise(m, (size_t)rows.x[t - 1], (size_t)rows.x[t]);
+			surprise[t] = rows.mark[t] ? -log(m->chain.I[(size_t)rows.x[t]])
+			                           : left_out_surprise(m, (size_t)rows.x[t - 1],
+			                                               (size_t)rows.x[t]);
 	} else {
 		struct hmm *hmm = hmm_new(m, FOR_PREDICTION);
 
 		hmm->lag = 1;
-		count = hmm_surprises(m, hmm, rows, surprise);
+		hmm_surprises(m, hmm, rows, surprise, rows.count);
 		hmm_free(hmm);
 	}
-	rarity_fit(m, surprise, count);
-	rarity_add_runs(m, streaks, rows);
+	for (enum judge judge = 0; judge < model_judges(m); judge++)
+		rarity_fit(m->rarity.quantile[judge], surprise + judge * rows.count, rows.count);
+	rarity_add_extremes(m, streaks, rows);
 	FREE(rows.x, rows.mark, surprise, streaks);
 }
