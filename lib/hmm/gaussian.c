@@ -2,7 +2,7 @@
 #include "hmm/hmm.h"
 
 #define ROUNDING 1e-7   /* of a deviation: what collinear columns leave of it */
-#define GATING 0.3      /* below 1, as successive rows share most of their earlier rows */
+#define GATING 0.6      /* below 1, as successive rows share most of their earlier rows */
 #define GATE_RANGE 15.0 /* nats: earlier rows alone never rule a neuron out */
 
 double

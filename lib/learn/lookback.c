@@ -15,8 +15,8 @@
 #define EM_STEPS 3
 #define MOST_NEURONS 32 /* of a state */
 #define MOST_TAPS 12
-#define PENALTY 48.0      /* nats for a switch of state, if the stays are long */
-#define PENALTY_RATE 0.25 /* or for each row of the shortest stay */
+#define PENALTY 96.0     /* nats for a switch of state, if the stays are long */
+#define PENALTY_RATE 0.5 /* or for each row of the shortest stay */
 
 enum {
 	MOST_WIDTH = 96,  /* values in an extended row */

@@ -187,6 +187,9 @@ struct model *model_select(const struct model *model, const size_t *from, size_t
  */
 void model_set_taps(struct model *model, const size_t *tap, size_t taps);
 
+/* Leaves each neuron just the mean and covariance of the row itself. */
+void model_drop_taps(struct model *model);
+
 /* A new model in which each neuron is a state. */
 struct model *model_neurons(const struct model *model);
 

@@ -21,10 +21,11 @@ model_pool(struct model *m, const struct model *more, const size_t *as)
 	}
 }
 
-/* Leaves each neuron the mean and covariance of the row itself. */
-static void
-drop_taps(struct model *m)
+void
+model_drop_taps(struct model *m)
 {
+	if (!m->emission.taps)
+		return;
 	struct model *old = model_select(m, NULL, m->n);
 
 	model_set_taps(m, NULL, 0);
@@ -33,6 +34,7 @@ drop_taps(struct model *m)
 			memcpy(m->emission.variance + model_diagonal(m, i, j) - j,
 			       old->emission.variance + model_diagonal(old, i, j) - j,
 			       m->d * sizeof(double));
+	emission_estimate(m);
 	model_free(old);
 }
 
@@ -72,8 +74,7 @@ model_lump(const struct model *m)
 		align_with(neurons, i, busiest[owner[i]]);
 	model_clear(lumped);
 	model_pool(lumped, neurons, owner);
-	if (lumped->emission.taps)
-		drop_taps(lumped);
+	model_drop_taps(lumped);
 	for (size_t i = 0; i < count * m->d; i++)
 		lumped->emission.W[i] = angle_shown(m, i % m->d, lumped->emission.W[i]);
 	lumped->states.name = names_copy(m->states.name, NULL, count);

@@ -6,6 +6,8 @@
 #define OUTLYING_ROW 40.0 /* half the squared distance to the nearest neuron, less one a column */
 #define OUTLIER_LOSS 5.0  /* nats */
 #define FEW_OUTLIERS 0.05 /* of the rows: more are no accident, and are not forgiven */
+#define VALUES_WEIGHT (1.0 / 3) /* of where the rows lie, beside how they move */
+#define LOSS_SCALE 2.0          /* nats: a row's loss counts less and less beyond this */
 
 enum {
 	FORECAST_BATCH = 1 << 16, /* bytes */
@@ -15,6 +17,7 @@ enum {
 struct scoring {
 	struct text text;
 	double *density; /* for each model */
+	size_t classes;  /* the first so many models */
 };
 
 /* What each sequence keeps for each model. */
@@ -71,6 +74,30 @@ add_robust_scores(void *context, const struct run *run, size_t first, size_t end
 	}
 }
 
+/*
+ * Neurons that look back see how rows move, but hardly where they lie.  So each class is a
+ * log-linear pool of its model and of the same model without taps.  As in a Student's t, a row's
+ * loss against the best class counts by its logarithm: a short recording shows few of the jolts
+ * that can happen.
+ */
+static void
+add_pooled_scores(void *context, const struct run *run, size_t first, size_t end)
+{
+	const struct scoring *s = context;
+	struct score *score = run->memory;
+
+	for (size_t t = first; t < end; t++) {
+		for (size_t k = 0; k < s->classes; k++)
+			s->density[k] =
+			    (1 - VALUES_WEIGHT) * filter_log_density(run->filters[k], t) +
+			    VALUES_WEIGHT * filter_log_density(run->filters[s->classes + k], t);
+		const double best = s->density[largest(s->density, s->classes)];
+
+		for (size_t k = 0; k < s->classes; k++)
+			score[k].robust -= LOSS_SCALE * log1p((best - s->density[k]) / LOSS_SCALE);
+	}
+}
+
 static void
 end_line(struct text *text, const struct run *run, double last)
 {
@@ -113,19 +140,18 @@ print_class(void *context, const struct run *run)
 	const struct prediction *p = run->p;
 	struct text *text = &((struct scoring *)context)->text;
 	double *score = ((struct scoring *)context)->density, lead = INFINITY;
+	const size_t classes = ((struct scoring *)context)->classes;
 	const double rows = (double)run->sequence.length;
 
-	for (size_t k = 0; k < p->count; k++) {
+	for (size_t k = 0; k < classes; k++) {
 		const struct score *s = (const struct score *)run->memory + k;
-		const double spoilt =
-		    1 + (double)p->model[k]->emission.taps; /* rows, by each wild one */
-		const bool few = s->outliers <= fmin(spoilt + FEW_OUTLIERS * rows, rows / 2);
+		const bool few = s->outliers <= fmin(1 + FEW_OUTLIERS * rows, rows / 2);
 
 		score[k] = few ? s->robust : s->log_likelihood;
 	}
-	const size_t best = largest(score, p->count);
+	const size_t best = largest(score, classes);
 
-	for (size_t k = 0; k < p->count; k++)
+	for (size_t k = 0; k < classes; k++)
 		lead = k == best ? lead : fmin(lead, score[best] - score[k]);
 	run_kept(run, run->filter->rows - 1, text);
 	text_add(text, p->path[best], strlen(p->path[best]));
@@ -133,9 +159,9 @@ print_class(void *context, const struct run *run)
 }
 
 static void
-score_sequences(const struct prediction *p, struct consumer consumer)
+score_sequences(const struct prediction *p, size_t classes, struct consumer consumer)
 {
-	struct scoring scoring = {.density = NEW(p->count, double)};
+	struct scoring scoring = {.density = NEW(p->count, double), .classes = classes};
 
 	consumer.needs = NEED_DENSITIES;
 	consumer.memory = p->count * sizeof(struct score);
@@ -150,15 +176,31 @@ void
 predict_scores(const struct prediction *p)
 {
 	score_sequences(
-	    p, (struct consumer){.begin = begin_scores, .rows = add_scores, .end = print_score});
+	    p, 1, (struct consumer){.begin = begin_scores, .rows = add_scores, .end = print_score});
 }
 
 void
 predict_classes(const struct prediction *p)
 {
-	score_sequences(p, (struct consumer){.begin = begin_classes,
-	                                     .rows = add_robust_scores,
-	                                     .end = print_class});
+	struct prediction all = *p;
+	bool pooled = false;
+
+	for (size_t k = 0; k < p->count; k++)
+		pooled |= p->model[k]->emission.taps > 0;
+	all.model = NEW(2 * p->count, struct model *);
+	for (size_t k = 0; k < p->count; k++) {
+		all.model[k] = p->model[k];
+		if (pooled)
+			model_drop_taps(all.model[all.count++] =
+			                    model_select(p->model[k], NULL, p->model[k]->n));
+	}
+	score_sequences(&all, p->count,
+	                (struct consumer){.begin = begin_classes,
+	                                  .rows = pooled ? add_pooled_scores : add_robust_scores,
+	                                  .end = print_class});
+	for (size_t k = p->count; k < all.count; k++)
+		model_free(all.model[k]);
+	free(all.model);
 }
 
 struct forecast {
