@@ -38,9 +38,24 @@ twice() {
 	awk 'NR > 1 { print $NR }' one/printed | near 10 '100 / 100 / 100'
 }
 
-@test "the watch for surprises reports the spike and the missed step, and nothing before" {
-	twice surprises
-	[ "$(awk '{ print ($2 + 0 < 800 ? $2 : "later") }' one/printed | uniq | xargs)" = '300: later' ]
+@test "the timeline has the pump's stays, and alerts at the spike and the missed steps" {
+	twice timeline
+	awk 'NR > 1 { sum += $4; state[$5] } END { for (i in state) n++; print sum, n }' one/out/timeline.txt |
+		near 0 "$((10 * ($(wc -l <one/out/pump.csv) - 1))) 4"
+	grep '^alert: 2024-03-01T16:40:00 ' one/printed
+	awk -F '[T:]' '{ late += $3 >= 21 } END { print (late >= 3 && NR - late <= 3) }' one/out/alerts.txt | near 0 1
+}
+
+@test "the kinetics experiment finds the rates, steady timescales and a chain that predicts longer lags" {
+	twice kinetics LAGS='1 4 16'
+	awk '$1 ~ /1/ { print $2, $4; exit }' one/out/rates.txt | near 3 '40 30'
+	near 2 '1 26.8 8.9 / 4 26.8 8.9 / 16 26.8 8.9' <one/out/timescales.txt
+	awk '{ inside += $3 > $5 && $3 < $6 } END { print NR, inside }' one/out/chapman.txt | near 0 '9 9'
+}
+
+@test "the funnel finds that one visit in eight buys" {
+	twice funnel
+	awk '$1 == "home" { print $2; exit }' one/out/funnel.txt | near 0.015 0.125
 }
 
 @test "training on shards with make -j gives the chain back" {
