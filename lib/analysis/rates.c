@@ -4,6 +4,7 @@
 enum { MAX_BOUNDED = 64 }; /* states: the bounds on rates take a logarithm for each entry */
 
 #define Z95 1.959963984540054 /* deviations that hold 95% of a normal distribution */
+#define NO_MEMORY 1e-7        /* an eigenvalue so small is 0 but for rounding */
 #define NUDGE 1e-7            /* in a probability, for a finite difference */
 
 /*
@@ -46,20 +47,25 @@ transition_bounds(const struct model *m, bool upper)
 	return bound;
 }
 
-/* A new matrix: the logarithm of A. */
+/* A new matrix: the logarithm of A.  The eigenvalues show sooner that there is none. */
 static double *
 logarithm_of(const struct model *m)
 {
-	double *Q = stochastic_logarithm(m->chain.A, m->n);
+	struct eigenvalue *found = eigenvalues(m->chain.A, m->n);
+	bool possible = true;
 	size_t brief = 0;
 
-	if (Q)
-		return Q;
-	for (size_t i = 0; i < m->n; i++)
+	for (size_t i = 0; i < m->n; i++) {
+		possible &= found[i].re > NO_MEMORY || fabs(found[i].im) > NO_MEMORY;
 		brief = m->chain.A[i * (m->n + 1)] < m->chain.A[brief * (m->n + 1)] ? i : brief;
-	fail("this chain has no rates: it moves too fast for its step to time, and state %s "
-	     "stays with a probability of only %.2g",
-	     model_state_name(m, brief), m->chain.A[brief * (m->n + 1)]);
+	}
+	free(found);
+	double *Q = possible ? stochastic_logarithm(m->chain.A, m->n) : NULL;
+	if (!Q)
+		fail("this chain has no rates, as it changes state too often from step to step: "
+		     "state %s stays with a probability of only %.2g",
+		     model_state_name(m, brief), m->chain.A[brief * (m->n + 1)]);
+	return Q;
 }
 
 /* Small negative rates are set to 0, and the diagonal adjusted (Israel, Rosenthal and Wei). */
@@ -139,7 +145,7 @@ rate_bounds(const struct model *m, bool upper)
 	if (n > MAX_BOUNDED)
 		fail("%zu states, but the limit for bounds on rates is %d", n, MAX_BOUNDED);
 	const struct matrix bound = rates(m);
-	double *Q = logarithm_of(m);
+	double *Q = stochastic_logarithm(m->chain.A, n);
 	struct sensitivity s = {m, Q, side, NEW(n * n * n, double)};
 	parallel(n, vary_row, &s);
 	for (size_t at = 0; at < n * n; at++) {

@@ -154,14 +154,14 @@ put_time(char *to, const struct report *report, double rows)
 {
 	static const struct {
 		const char *name;
-		double seconds, from;
-	} units[] = {{" d", 86400, 2 * 86400}, {" h", 3600, 7200},  {" min", 60, 120}, {" s", 1, 1},
-	             {" ms", 1e-3, 1e-3},      {" us", 1e-6, 1e-6}, {" ns", 1e-9, 0}};
+		double seconds;
+	} units[] = {{" d", 86400}, {" h", 3600},  {" min", 60}, {" s", 1},
+	             {" ms", 1e-3}, {" us", 1e-6}, {" ns", 1e-9}};
 	const bool seconds = report->timing.seconds && isfinite(rows);
 	double time = rows * report->timing.step;
 	size_t u = 0;
 
-	while (seconds && time < units[u].from * (1 - 1e-9))
+	while (seconds && u + 1 < COUNT(units) && time < units[u].seconds * (1 - 1e-9))
 		u++;
 	time /= seconds ? units[u].seconds : 1;
 	const bool plain = time >= 1 && time < 1e7;

@@ -72,7 +72,7 @@ print_dot(const struct report *report)
 		const size_t count = successors(m, m->chain.A, i, arrows_per_state(n), to);
 
 		if (n <= LABELLED && m->chain.A[i * n + i] >= FAINT_STAY &&
-		    m->chain.counts[i * n + i] > 0)
+		    total(m->chain.counts + i * n, n) > 0 && !never_left(m, i))
 			print_edge(report, i, i, strongest);
 		for (size_t k = 0; k < count; k++)
 			print_edge(report, i, to[k], strongest);
