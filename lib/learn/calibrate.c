@@ -6,7 +6,8 @@
 
 enum {
 	FOLDS = 5,
-	LONGEST_BLOCK = 1024,  /* rows */
+	STRETCH = 1 << 16,    /* rows: a baseline is followed, and runs are measured, along these */
+	LONGEST_BLOCK = 1024, /* rows */
 	ENOUGH_ROWS = 1 << 16, /* scored: they put the 1-in-1,000 quantile within an eighth */
 	WARM_UP = 64,          /* rows before a block, which are followed but not scored */
 	PLENTY = 200, /* rows for each parameter, beyond which the fit gains nothing from a fold */
@@ -113,29 +114,30 @@ find_quantiles(struct model *m, const struct store *store, const struct model *b
 	return any;
 }
 
-/* Also gives, if asked, long stretches from all over the rows: all that a baseline need be followed
- * on. */
+/* Goes through long stretches from all over the rows, and keeps them if asked. */
 static void
-find_extremes(struct model *m, const struct store *store, struct store *stretches)
+find_extremes(struct model *m, const struct store *store, struct store *kept)
 {
-	const size_t length = MAX(MOST_VALUES / store->d, 1),
-	             every = MAX(store->rows / ENOUGH_ROWS / FOLDS, 1);
+	const size_t length = MAX(MOST_VALUES / store->d, WARM_UP),
+	             every = MAX(store->rows / STRETCH / FOLDS, 1);
 	struct store in_order = *store;
 	struct streak *streaks = NEW(m->d, struct streak);
 	struct row_buffer buffer = {0};
 
 	in_order.lag = 1;
 	memset(m->rarity.extremes, 0, m->d * sizeof(struct extremes));
-	for (size_t t = 0; t < store->rows; t += length) {
-		const struct rows rows =
-		    store_read(&in_order, t, MIN(t + length, store->rows), 0, &buffer);
+	for (size_t first = 0; first < store->rows; first += every * STRETCH)
+		for (size_t t = first, end = MIN(first + STRETCH, store->rows); t < end;
+		     t += length) {
+			const struct rows rows =
+			    store_read(&in_order, t, MIN(t + length, end), 0, &buffer);
 
-		rarity_add_extremes(m, streaks, rows);
-		if (every > 1 && t % ENOUGH_ROWS < length)
-			rows.mark[0] |= ROW_CUT;
-		if (stretches && t / ENOUGH_ROWS % every == 0)
-			store_add(stretches, rows);
-	}
+			if (every > 1 && t == first)
+				rows.mark[0] |= ROW_CUT;
+			rarity_add_extremes(m, streaks, rows);
+			if (kept)
+				store_add(kept, rows);
+		}
 	row_buffer_free(&buffer);
 	free(streaks);
 }

@@ -14,7 +14,10 @@
 
 #define RANGE_GRACE 0.25 /* and of a value that is this share of the range beyond it */
 
-enum { TAIL_ROWS = 8 }; /* from fewer rows than this, a quantile is extrapolated instead */
+enum {
+	TAIL_ROWS = 8, /* from fewer rows than this, a quantile is extrapolated instead */
+	SHORT_RUN = 4, /* rows: a run no longer than this is always ordinary */
+};
 
 size_t
 rarity_fit(double *quantile, double *surprise, size_t rows)
@@ -104,6 +107,16 @@ follow(struct streak *streak, double value, bool opens)
 	*streak = (struct streak){value, same ? streak->rows + 1 : 1};
 }
 
+/* A quick look at every few rows, which finds nothing in most columns. */
+static bool
+may_have_runs(struct rows rows, size_t j)
+{
+	for (size_t t = SHORT_RUN; t < rows.count; t += SHORT_RUN)
+		if (!islessgreater(rows.x[t * rows.d + j], rows.x[(t - SHORT_RUN) * rows.d + j]))
+			return true;
+	return false;
+}
+
 void
 rarity_add_extremes(struct model *m, struct streak *streaks, struct rows rows)
 {
@@ -111,17 +124,20 @@ rarity_add_extremes(struct model *m, struct streak *streaks, struct rows rows)
 		struct extremes *seen = model_extremes(m, j);
 		struct streak streak = streaks[j];
 
+		if (!m->emission.taps && !may_have_runs(rows, j) && streak.rows < SHORT_RUN) {
+			streaks[j] = (struct streak){0};
+			continue;
+		}
 		for (size_t t = 0; t < rows.count; t++) {
 			follow(&streak, rows.x[t * rows.d + j], rows.mark[t] & ROW_BREAK);
 			if (isnan(streak.value))
 				seen->missing = MAX(seen->missing, streak.rows);
-			else if (streak.rows > MAX(seen->other, 1))
+			else if (streak.rows > MAX(seen->other, SHORT_RUN))
 				add_repeat(seen, streak.value, streak.rows);
+			if (m->emission.taps && !isnan(streak.value))
+				widen_range(seen, streak.value, streak.value);
 		}
 		streaks[j] = streak;
-		for (size_t t = 0; m->emission.taps && t < rows.count; t++)
-			if (!isnan(rows.x[t * rows.d + j]))
-				widen_range(seen, rows.x[t * rows.d + j], rows.x[t * rows.d + j]);
 	}
 }
 
@@ -132,9 +148,10 @@ rarity_of_extremes(const struct model *m, struct streak *streaks, const double *
 
 	for (size_t j = 0; j < m->d; j++) {
 		const struct extremes *seen = model_extremes(m, j);
-		const double usual =
-		    isnan(x[j]) ? seen->missing
-		                : MAX(x[j] == seen->value ? seen->repeated : seen->other, 1);
+		const double longest = isnan(x[j])           ? seen->missing
+		                       : x[j] == seen->value ? seen->repeated
+		                                             : seen->other;
+		const double usual = fmax(longest, SHORT_RUN);
 		const double range = seen->high - seen->low;
 
 		if (range > 0)

@@ -2,6 +2,8 @@
 #include "predict/private.h"
 #include "som/som.h"
 
+#define SECOND_CHANCE                                                                              \
+	2.0 /* a window must be this much rarer, as the row has been judged once already */
 #define UNSEEN_SYMBOL (-30.0) /* its log chance: below that of any unseen move */
 
 /* While one set of tiles is emitted, the set before goes forward. */
@@ -308,7 +310,8 @@ filter_rarity(const struct filter *f, size_t t)
 
 		if (!isnan(surprise))
 			rarest =
-			    fmax(rarest, rarity_of_surprise(m->rarity.quantile[judge], surprise));
+			    fmax(rarest, rarity_of_surprise(m->rarity.quantile[judge], surprise) -
+			                     (judge == JUDGE_WINDOW ? log(SECOND_CHANCE) : 0));
 	}
 	return rarity_shown(rarest);
 }
