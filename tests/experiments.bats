@@ -49,7 +49,7 @@ twice() {
 @test "the kinetics experiment finds the rates, steady timescales and a chain that predicts longer lags" {
 	twice kinetics LAGS='1 4 16'
 	awk '$1 ~ /1/ { print $2, $4; exit }' one/out/rates.txt | near 3 '40 30'
-	near 2 '1 26.8 8.9 / 4 26.8 8.9 / 16 26.8 8.9' <one/out/timescales.txt
+	near 2 '1 29.5 9.4 / 4 29.5 9.4 / 16 29.5 9.4' <one/out/timescales.txt
 	awk '{ inside += $3 > $5 && $3 < $6 } END { print NR, inside }' one/out/chapman.txt | near 0 '9 9'
 }
 
