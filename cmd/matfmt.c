@@ -1,17 +1,12 @@
 /* matfmt: align, convert, reshape and compare matrices. */
 #include <getopt.h>
-#include <math.h>
-#include <stdio.h>
 
-#include "base/base.h"
-#include "table/compute.h"
-#include "table/print.h"
+#include "table/table.h"
 
 enum { NORMALISE = LONG_ONLY, NORMALIZE, EMBED, TO, DIFF, TOL };
 
 static const struct flag flags[] = {
     {'b', "block", "NAME", "take one block of a chain or model"},
-    {'c', "columns", "LIST", "keep these columns: 2,4-6 or names"},
     {'d', "digits", "N", "print numbers with N decimals"},
     {'t', "transpose", NULL, "turn rows into columns"},
     {NORMALISE, "normalise", "HOW", "rows or columns to sums of 1; each column to range or z"},
@@ -28,6 +23,7 @@ static const struct command command = {
     .operands = "[FILE...]",
     .purpose = "Align, convert, reshape and compare matrices.",
     .flags = flags,
+    .shared = row_flags,
     .example = "thsom-extract model | matfmt -b A -d 2",
 };
 
@@ -67,9 +63,6 @@ read_options(int argc, char *argv[])
 		case 'b':
 			request.loading.block = option_text();
 			break;
-		case 'c':
-			request.loading.list = option_text();
-			break;
 		case 'd':
 			request.digits.decimals = (int)option_count(0, MAX_DIGITS);
 			break;
@@ -92,7 +85,10 @@ read_options(int argc, char *argv[])
 		case TOL:
 			request.tolerance = option_real(0, INFINITY);
 			break;
+		default:
+			row_option(&request.loading.rows, key);
 		}
+	option_exclude('b', (int[]){OPTION_TIME, OPTION_DT, OPTION_GAP, OPTION_BY, OPTION_JOIN, 0});
 	if (!request.other && !isnan(request.tolerance))
 		misuse("--tol needs --diff");
 	if (request.other && request.form != FORM_ALIGNED)
@@ -107,7 +103,7 @@ loading_for(const struct request *request)
 {
 	struct loading how = request->loading;
 	const bool reshaped =
-	    how.list || how.block || request->transpose || request->embedding.depth;
+	    how.rows.list || how.block || request->transpose || request->embedding.depth;
 
 	how.computing = request->normalise || request->other;
 	how.finite = request->normalise;
@@ -115,6 +111,7 @@ loading_for(const struct request *request)
 	how.live = request->form <= FORM_TSV && !request->transpose &&
 	           (!request->normalise || request->by_rows);
 	how.comments = !reshaped && (request->form == FORM_ALIGNED || request->form == FORM_PLAIN);
+	how.portable = request->form == FORM_CSV || request->form == FORM_TSV;
 	how.named = request->form == FORM_MARKDOWN || request->form == FORM_LATEX;
 	return how;
 }
@@ -137,8 +134,11 @@ next_table(struct loader *loader, struct table *table, struct request *request)
 static bool
 differs(struct loader *loader, struct request *request)
 {
-	const struct loading how = {
-	    .block = request->loading.block, .bare_too = true, .decimals = -1, .computing = true};
+	const struct loading how = {.rows.missing = request->loading.rows.missing,
+	                            .block = request->loading.block,
+	                            .bare_too = true,
+	                            .decimals = -1,
+	                            .computing = true};
 	struct loader *other = loader_open(&request->other, 1, &how);
 	struct difference difference = {0};
 	char text[NUMBER_ROOM];

@@ -18,6 +18,7 @@ enum {
 	ANGLES,
 	LABEL,
 	SYMBOLS,
+	END,
 	FROM,
 	PART,
 	MERGE,
@@ -41,6 +42,7 @@ static const struct flag flags[] = {
     {DWELL, "dwell", "TIME", "look for states that last about this long or longer"},
     {LABEL, "label", "COLUMN", "learn the states that this column names"},
     {SYMBOLS, "symbols", NULL, "make each distinct value of one column a state"},
+    {END, "end", "NAME", "close each sequence of symbols with a move to this state"},
     {ANGLES, "angles", "LIST", "these columns wrap, or none (default: find them)"},
     {LAG, "lag", "K", "learn transitions over K rows"},
     {'s', "seed", "N", "seed the random numbers (default 1)"},
@@ -195,6 +197,10 @@ take_option(struct training *t, int key)
 		t->how.label = option_text();
 		t->how.labels = &labels;
 		break;
+	case END:
+		if (!*(t->how.end = option_text()) || strpbrk(t->how.end, "\n\r\v\f"))
+			option_refuse("a name");
+		break;
 	case SYMBOLS:
 		t->how.symbols = SYMBOLS_ALWAYS;
 		break;
@@ -224,7 +230,7 @@ check_options(const struct training *t)
 	option_exclude(ANGLES, (int[]){'g', SYMBOLS, FROM, PART, MERGE, 0});
 	option_exclude(FROM, (int[]){'k', 0});
 	option_exclude(PART, (int[]){'k', 'g', FROM, 0});
-	option_exclude(MERGE, (int[]){'k', 'g', 'c', SPREAD, LAG, FROM, PART, 0});
+	option_exclude(MERGE, (int[]){'k', 'g', 'c', SPREAD, LAG, FROM, PART, END, 0});
 	if (t->grid.hex && t->grid.axes != 2)
 		misuse("--hex needs a grid of two axes, such as -g 8x8");
 	if (t->paper.low > t->paper.high)

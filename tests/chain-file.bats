@@ -139,3 +139,21 @@ block() {
 		done
 	done
 }
+
+@test "labels name the states, and match the columns to the rows" {
+	local form
+
+	for form in ',wet,dry / dry,.1,.9 / wet,.3,.7' 'state wet dry / dry .1 .9 / wet .3 .7' \
+		'wet dry / dry .1 .9 / wet .3 .7' 'dry .9 .1 / wet .7 .3'; do
+		lines_of "$form" >chain
+		thsom-extract -p A chain | near 0 '.9 .1 / .7 .3'
+		[ "$(thsom-extract -p names chain | xargs)" = 'dry wet' ]
+	done
+	for form in '"","2","1" / "1",.1,.9 / "2",.3,.7' ',2,1 / 1,.1,.9 / 2,.3,.7' '"2" "1" / "1" .1 .9 / "2" .3 .7' \
+		'from,2,1 / 1,.1,.9 / 2,.3,.7'; do
+		lines_of "$form" >chain
+		thsom-extract -p A chain | near 0 '.9 .1 / .7 .3'
+		[ "$(thsom-extract -p names chain | xargs)" = '1 2' ]
+	done
+	refuses 1 'the same labels' thsom-extract <(lines_of ',wet,fog / dry,.1,.9 / wet,.3,.7')
+}

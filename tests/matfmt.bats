@@ -166,3 +166,40 @@ LABELLED='from p q / dry 0.5 -12.25 / wet 100 3'
 	refuses 2 'one of plain' matfmt --to html /dev/null
 	refuses 1 'No space left' bash -c 'echo 1 | matfmt >/dev/full'
 }
+
+@test "only a chain's own headings end a table" {
+	[ "$(lines_of '1 / 2 / # scale: metres / 3 / 5' | matfmt --normalise range | grep -v '#' | xargs)" = '0 0.25 0.5 1' ]
+	mcgen -n 99 "$CHAINS/paper.mc" | thsom-train -q -k 4 >model
+	matfmt --to plain model | cmp - model
+}
+
+@test "a header that comes again ends a sequence" {
+	gives 'a,b / 1,2 / 3,4 / a,b / 5,6 / 7,8' 'a b a-1 b-1 / 3 4 1 2 / / 7 8 5 6' --embed 2
+	gives 'a / 1 / 3 / a / 5 / 7' 'a a-1 / 3 1 / / 7 5' --embed 2
+}
+
+@test "a later file's columns are matched by name" {
+	lines_of 'a b / 1 2' >one
+	lines_of 'b a / 4 3' >two
+	matfmt --to plain one two | cmp - <(lines_of 'a b / 1 2 / / 3 4')
+}
+
+@test "words and numbers come back from CSV as they were, and LaTeX keeps its hyphens" {
+	printf '%s\n' 'w x' '-/- 1' '=A1 2' "\"'=A1\" 3" "\"@bo'\" 4" >data
+	matfmt --to csv data | matfmt --to plain | cmp - data
+	matfmt --to tsv data | matfmt --to plain | cmp - data
+	[ "$(matfmt --to csv <<<'1.0D+00 -2.50000000000000000d-1')" = 1.0E+00,-2.50000000000000000e-1 ]
+	[ "$(matfmt --to latex <<<'a--b 1' | sed -n 2p)" = "a-{}-b & 1 \\\\" ]
+}
+
+@test "--by and --gap group the rows into sequences" {
+	local log='user t page / al 1 home / bo 2 home / al 3 cart / bo 4 quit / al 50 home / al 51 buy'
+
+	gives "$log" 'page / home / cart / / home / quit / / home / buy' --by user --gap 10 -c page
+	gives "$log" 'page page-1 / cart home / home cart / buy home / / quit home' --by user --time none -c page --embed 2
+	gives '1 / 2 / / 3' '2 1 / 3 2' --join --embed 2
+}
+
+@test "--missing values are not computed with" {
+	gives '0 / -999 / ERR / 4' '0 / NA / NA / 1' --missing -999,ERR --normalise range
+}

@@ -77,8 +77,6 @@ ROWS='1.5 2 / 0.5 4 / 1 3'
 @test "a passed line that holds numbers gets a notice" {
 	reads 'Run 3 of 4\n1.5 2\n0.5 4\n1 3\n' "$ROWS"
 	grep -q 'data:1: passed over 1 line' notices
-	reads 'x,1.5,2\n#7,9,9\ny,0.5,4\nz,1,3\n' "$ROWS"
-	grep -q 'data:2: took this as a comment' notices
 }
 
 @test "row names, dates and text are left out" {
@@ -119,7 +117,7 @@ ROWS='1.5 2 / 0.5 4 / 1 3'
 	rejects '1 2\n3 0x10\n' 'data:2: field 2: not a number: "0x10"'
 	rejects '1 2\n-inf 3\n' 'data:2: field 1: infinite value'
 	rejects '1 2\n3 1e999\n' 'data:2: field 2: infinite value'
-	rejects '1,a\n2,"b\nc"\n' 'data:2: field 2: the quote is not closed'
+	rejects '1,a\n2,"b\nc\n' 'data:2: field 2: the quote is not closed'
 	rejects '2024-01-01,1\n2024-01-02,2\nTotal,3\n' 'data:3: field 1: not a date: "Total"'
 }
 
@@ -222,4 +220,130 @@ ROWS='1.5 2 / 0.5 4 / 1 3'
 
 @test "a first row of nothing but separators must fit a chain too" {
 	refuses 1 'found 3 columns, but the model has 2' thsom-predict "$CHAINS/paper.mc" <<<',,'
+}
+
+# symbols FORMAT 'a|b|c' [OPTION...] passes if training finds just those symbols.
+symbols() {
+	saved "$1"
+	echo "reading: $1"
+	thsom-train "${@:3}" data >model 2>notices
+	diff <(thsom-extract -q -p names model | sed 's/^"\(.*\)"$/\1/; s/""/"/g' | paste -sd '|' -) - <<<"$2"
+}
+
+# named FORMAT 'a b' passes if the model of that file has those column names.
+named() {
+	saved "$1"
+	diff <(thsom-train -q -k 1 data | sed -n 's/^# column-names: //p') - <<<"$2"
+}
+
+@test "a cell with blanks in it does not split a table that has commas" {
+	local day
+
+	for day in '%d Jan 2024' 'Jan %d 2024' '"January %d, 2024"' 'Mon %d Jan 2024 10:00'; do
+		# shellcheck disable=SC2059
+		symbols "date,weather\n$(printf "$day,dry\\\\n$day,wet\\\\n$day,dry" 1 2 3)\n" 'dry|wet'
+	done
+	reads 'room,a,b\nRoom 1 2 A,1.5,2\nRoom 2 3 A,0.5,4\nRoom 3 4 B,1,3\n' "$ROWS"
+}
+
+@test "among rows of words, a line that fits the table is a row" {
+	local form
+
+	for form in 'who,a,b\nal,1.5,2\n@bo,0.5,4\n%%c,1,3\n' 'who,a,b\n@al,1.5,2\n@bo,0.5,4\n@cy,1,3\n' \
+		'#ff0000,1.5,2\n#00ff00,0.5,4\nblue,1,3\n' 'rank,a,b\n#1,1.5,2\n#2,0.5,4\n#3,1,3\n' \
+		'who a b\n@al 1.5 2\n# a note\nbo 0.5 4\n#cy 1 3\n' 'who,a,b\nal,1.5,2\n# a, b, c\n# 1,0.5,4\ncy,1,3\n' \
+		'a,b\n#9,9\n1.5,2\n#9,9\n0.5,4\n1,3\n' '#Rate,100\n#Gain,2\n1.5,2\n0.5,4\n1,3\n'; do
+		reads "$form" "$ROWS" --by none
+	done
+	symbols 'sun\n#tag\n# a note\n@bo\nsun\n' '#tag|@bo|sun'
+}
+
+@test "valid CSV keeps its hashes and apostrophes" {
+	named 'day,# of visits,y\nmon,1,2\ntue,2,3\n' '"# of visits" y'
+	symbols 'n,song\n1,Track # 1\n2,Track # 2\n3,Track # 1\n' 'Track # 1|Track # 2' -c song
+	symbols 'song,n\nTrack # 1,5\n12 # 2,6\nTrack # 1,7\n' '12 # 2|Track # 1' -c song
+	reads "'tis,1.5,2,dogs'\na,0.5,4,b\n'twas,1,3,cats'\n" "$ROWS"
+	reads "'a,b',1.5,2\n'c',0.5,4\n'd,e',1,3\n" "$ROWS"
+	reads 'a,b\n1.5,2 # one, two\n0.5,4#three\n1,3\n' "$ROWS"
+}
+
+@test "a quoted cell may hold line breaks, and quotes as R escapes them" {
+	named '"heat\n(C)","wind\r\nspeed"\r\n1,2\r\n3,5\r\n' '"heat (C)" "wind speed"'
+	reads 'a,note,b\n1.5,"one\n\n# two, ""3""\n4,5,6",2\n0.5,5" nail,4\n1,6" nail,3\n' "$ROWS"
+	rejects 'a,note\n1,"one\ntwo"\nx,three\n2,four\n' 'data:4: field 1: not a number'
+	symbols '"x" "w"\n"1" 1 "say \\"hi\\""\n"2" 2 "5\\""\n"3" 1 "a\\", b"\n' '5"|a", b|say "hi"' -c w
+	symbols 'w,x\n"C:\\",1\n"a""b",2\n' "C:\\|a\"b" -c w
+}
+
+@test "cells over several lines survive being cut into pieces" {
+	awk 'BEGIN { srand(1); print "a,note"; for (i = 0; i < 60000; i++)
+		printf "%d,\"one\n2,two%s\"\n", rand() * 99, i % 3 ? "" : "\n" }' >data
+	thsom-train -q -k 1 data >model
+	grep '"one' data | cut -d , -f 1 >expected
+	thsom-predict -j 3 -p input model data | cmp - expected
+	dd bs=997 status=none <data | thsom-predict -p input model | cmp - expected
+}
+
+@test "pandas' stacked headers and NaT are read" {
+	named 'Price,Close,Volume\nTicker,XYZ,XYZ\nDate,,\n2024-01-02,1,2\n2024-01-03,3,5\n' 'Close Volume'
+	named 'Price,Close\nTicker,XYZ\nDate,\n2024-01-02,1\n2024-01-03,3\n' Close
+	named 'Price,Close,Close\nTicker,ABC,XYZ\nDate,,\n2024-01-02,1,2\n2024-01-03,3,5\n' 'ABC XYZ'
+	reads 'Price,Close,Volume\nTicker,XYZ,XYZ\nDate,,\n2024-01-02,1,2\n2024-01-03,3,5\n' '2 / 5' -c Volume
+	reads 'date,a,b\n2024-01-01,1.5,2\nNaT,0.5,4\n2024-01-03,1,3\n' "$ROWS"
+}
+
+@test "simulation packages name their columns in comments" {
+	named '#"Step","Potential Energy (kJ/mole)"\n7,2.5\n3,1.5\n' 'Step "Potential Energy (kJ/mole)"'
+	named '# phi psi (degrees)\n7 2\n3 1\n' 'phi psi'
+	named '# x [nm] y [nm]\n7 2\n3 1\n' 'x y'
+	named '@ xaxis label "x"\n@ legend string 0 "Pot"\n7 2\n3 1\n' 'x Pot'
+}
+
+@test "a line of just & ends a sequence" {
+	reads '@ s0 legend "a"\n1.5 2\n0.5 4\n&\n1 3\n&\n' "$ROWS"
+	grep -q 'found 2 sequences' notices
+}
+
+@test "names that come again in another order begin a sequence, and are matched" {
+	reads '#! FIELDS a b\n1.5 2\n0.5 4\n#! FIELDS b a\n3 1\n' "$ROWS"
+	grep -q 'found 2 sequences' notices
+	reads 'a,b\n1.5,2\n0.5,4\nb,a\n3,1\n' "$ROWS"
+	grep -q 'found 2 sequences' notices
+}
+
+@test "PLUMED's bounds give a column its period" {
+	saved '#! FIELDS d phi\n#! SET min_phi -pi\n#! SET max_phi pi\n1 2\n3 1\n2 -1\n'
+	thsom-train -q -k 1 data | matfmt -b period | near 1e-9 '0 6.283185307179586'
+}
+
+@test "NA among symbols gets a notice, and a control character reads back" {
+	symbols 'EU\nNA\nAS\nEU\nAS\n' 'AS|EU'
+	grep -q 'data:2: took NA as a missing value' notices
+	symbols 'a\001b\nc\033\na\001b\n' $'a\001b|c\033'
+	[ "$(thsom-predict -p state model data | xargs)" = '0 1 0' ]
+	rejects 'a\vb\nc\na\vb\n' 'vertical tab'
+}
+
+@test "a sequence on each line, or in each cell, is pointed to the recipe" {
+	local form
+
+	for form in 'a b c\nb a\nc a b b\n' 'a,b,c\nb,a,c\nc,a,b\n' 'a > b > c\nb > a\n' 'path\na>b>c\nb>a\na>b>c\n'; do
+		saved "$form"
+		refuses 1 'EXAMPLES in thsom-sequence(5)' thsom-train data
+	done
+	saved 'user,path\nal,a > b > c\nbo,b > a\n'
+	refuses 1 'EXAMPLES in thsom-sequence(5)' thsom-train -c path data
+}
+
+@test "every instruction set splits lines alike" {
+	local separator
+
+	for separator in ' ' , ';' $'\t'; do
+		awk -v s="$separator" 'BEGIN { srand(2); for (i = 0; i < 9000; i++) {
+			x = (rand() - 0.5) * 10 ^ int(rand() * 12 - 3); r = rand()
+			printf "%" int(rand() * 12) "." int(rand() * 13) (r < 0.02 ? "e" : "f") "%s", x, i % 3 < 2 ? s : r < 0.5 ? "\n" : "\r\n" } }' >data
+		tr -d '\r' <data | awk -F "$separator" '{ printf "%.17f %.17f %.17f\n", $1, $2, $3 }' >expected
+		matfmt --to plain -d 17 data | cmp - expected
+		THSOM_KERNELS=baseline matfmt --to plain -d 17 data | cmp - expected
+	done
 }

@@ -211,14 +211,6 @@ random_chain() {
 	[ "$(thsom-train -c 1,2 -k 1 data | thsom-extract -p S | wc -w)" -eq 2 ]
 }
 
-@test "other clocks, and rows that run backwards, get a notice" {
-	mcgen -n 200 "$CHAINS/levels.mc" >data
-	awk '{ print NR, $1, 10 * NR }' data | thsom-train 2>&1 >model | grep 'column 3 never falls'
-	awk '{ print 2000 - NR, $1 }' data | thsom-train 2>&1 >model | grep 'column 1 never rises'
-	awk '{ print 2000 - NR "-01-31," $1 }' data | thsom-train 2>&1 >model | grep 'dates run backwards'
-	awk '{ print $1, $1 }' data | silent thsom-train -k 3
-}
-
 @test "beside a clock, one column of words is the thing to learn" {
 	seq 200 | awk '{ print 1700000000 + $1 "," ($1 % 3 ? "dry" : "wet") }' >data
 	thsom-train -q data >model

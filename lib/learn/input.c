@@ -1,228 +1,431 @@
+/* Reads the training rows into a store, and decides from all of them which columns to learn. */
 #include "learn/private.h"
 
-#include <math.h>
-#include <string.h>
-
-#include "base/base.h"
-
-enum { LIST = 512 };
+enum {
+	LIST = 512,             /* bytes of a message */
+	CHUNK_VALUES = 1 << 14, /* read from the store at a time */
+	EXTRA_MEMORY = 2 << 20, /* bytes of each extra column to hold in memory */
+};
 
 /* The bytes of rows to hold in memory.  Wide rows take more in the sample and in each thread. */
 #define MEMORY(d) ((size_t)((d) <= 32 ? 32 : 8) << 20)
 
-/* Watches a column for being a clock or counter. */
-struct clock {
-	bool fell, rose, paused;
-	size_t ticks, run, longest_run; /* moves: in all, in this sequence, and in any */
-	double last;
-};
-
-void
-census_add(struct census *census, struct rows rows)
-{
-	struct census c = *census;
-
-	for (size_t t = 0, end; t < rows.count; t = end) {
-		const bool opens = rows.mark[t] & ROW_OPENS;
-
-		end = rows_sequence_end(rows, t);
-		c.sequences += opens;
-		c.length = (opens ? 0 : c.length) + end - t;
-		c.longest = MAX(c.longest, c.length);
-	}
-	c.rows += rows.count;
-	*census = c;
-	progress("reading: %zu rows", c.rows);
-}
-
-void
-census_report(const struct census *c, const struct reader *reader, const char *also, size_t lag,
-              bool adding)
-{
-	const char *file = reader_file(reader), *text = adding ? "" : reader_left_out(reader);
-	const bool both = *text && *also;
-
-	if (!adding && c->rows == 0)
-		fail("%s: no rows of data", file);
-	if (!adding && c->rows == 1)
-		fail("%s: only one row of data; a chain is learnt from a row for each time step",
-		     file);
-	if (!adding && c->longest == 1)
-		fail("%s: every row is a sequence of its own; to ignore blank lines, use --join",
-		     file);
-	if (!adding && c->longest <= lag)
-		fail("%s: no sequence is longer than the lag of %zu rows", file, lag);
-	if (*text || *also)
-		notice("left out column%s %s%s%s; choose with -c",
-		       both || strchr(text, ',') || strchr(also, ',') ? "s" : "", text,
-		       both ? ", " : "", also);
-	if (c->sequences > 1)
-		notice("found %zu sequences; no transition is counted between them", c->sequences);
-}
-
-static void
-watch_clock(struct clock *c, struct rows rows, size_t j)
-{
-	for (size_t t = 0; t < rows.count && !(c->fell && c->rose); t++) {
-		const double now = rows.x[t * rows.d + j];
-
-		if (rows.mark[t] & ROW_OPENS) {
-			c->last = NAN;
-			c->run = 0;
-		}
-		const bool moves = now < c->last || now > c->last;
-		c->fell |= now < c->last;
-		c->rose |= now > c->last;
-		c->paused |= now == c->last;
-		c->ticks += moves;
-		c->run += moves;
-		c->longest_run = MAX(c->longest_run, c->run);
-		c->last = isnan(now) ? c->last : now;
-	}
-}
-
-/* Short sequences need not show many values each, if the column moves at every row. */
-static bool
-goes_one_way(const struct clock *c)
-{
-	return c->fell != c->rose && (c->paused ? c->longest_run : c->ticks) >= MANY_TICKS;
-}
-
-/* Notes each column's first value and first change, and looks no further at one that has both. */
-static void
-watch_values(double *first, double *step, struct rows rows)
-{
-	for (size_t j = 0; j < rows.d; j++)
-		for (size_t t = 0; t < rows.count && step[j] == 0; t++) {
-			const double x = rows.x[t * rows.d + j];
-
-			first[j] = isnan(first[j]) ? x : first[j];
-			step[j] = isnan(x) ? 0 : fabs(x - first[j]);
-		}
-}
-
-/* How many rows there are up to the last that has a value. */
-static size_t
-rows_filled(struct rows rows)
-{
-	size_t end = rows.count * rows.d;
-
-	while (end && isnan(rows.x[end - 1]))
-		end--;
-	return end ? (end - 1) / rows.d + 1 : 0;
-}
-
-/* Takes column j out of use, and adds it to a list of those left out. */
-static void
-leave_out(struct input *in, size_t j, const char *why, char list[LIST])
-{
-	struct columns *c = &in->columns;
-	const size_t used = strlen(list), after = --c->count - j;
-
-	snprintf(list + used, LIST - used, "%s%zu (%s%s%s)", used ? ", " : "", c->field[j] + 1,
-	         c->name ? c->name[j] : "", c->name ? ": " : "", why);
-	if (c->name) {
-		free(c->name[j]);
-		memmove(c->name + j, c->name + j + 1, after * sizeof *c->name);
-	}
-	memmove(c->field + j, c->field + j + 1, after * sizeof *c->field);
-	memmove(in->step + j, in->step + j + 1, after * sizeof *in->step);
-	memmove(in->store->keep + j, in->store->keep + j + 1, after * sizeof *in->store->keep);
-	in->store->d--;
-}
-
-static void
-choose_columns(struct input *in, const double *first, const struct clock *clocks, bool chosen,
-               char list[LIST])
-{
-	for (size_t j = 0; j < in->store->d;) {
-		if (!isnan(first[in->store->keep[j]]))
-			j++;
-		else if (chosen || in->store->d == 1)
-			fail("column %zu has no values", in->columns.field[j] + 1);
-		else
-			leave_out(in, j, "empty", list);
-	}
-	if (chosen || in->store->d == 1)
-		return;
-	if (goes_one_way(&clocks[in->store->keep[0]]) && clocks[in->store->keep[0]].rose)
-		leave_out(in, 0, "a clock or counter", list);
-	for (size_t j = 0; j < in->store->d; j++) {
-		const struct clock *c = &clocks[in->store->keep[j]];
-
-		if (!goes_one_way(c))
-			continue;
-		notice("column %zu never %s; if it is a clock, %sleave it out with -c",
-		       in->columns.field[j] + 1, c->rose ? "falls" : "rises",
-		       c->rose ? "" : "reverse the rows, or ");
-		return;
-	}
-}
-
-/* What is noted of the rows on their way to the store. */
+/* The rows on their way to the store, and what is noted of them. */
 struct intake {
 	struct input in;
-	struct rows rows; /* the next */
-	struct census census;
-	struct clock *clocks;
-	double *first;
-	size_t filled;
-	const double *label;
+	struct batch batch; /* the next */
+	struct spool extra[EXTRAS];
+	double *low, *high; /* of each stored column */
+	size_t filled;      /* the rows up to the last that has a value */
+	struct facts *facts;
+	const struct reading *how;
 };
 
 static void
 take_rows(void *context)
 {
 	struct intake *k = context;
-	const size_t filled = rows_filled(k->rows);
+	const struct rows rows = k->batch.rows;
+	size_t end = rows.count * rows.d;
 
-	census_add(&k->census, k->rows);
-	for (size_t j = 0; j < k->rows.d; j++)
-		watch_clock(&k->clocks[j], k->rows, j);
-	watch_values(k->first, k->in.step, k->rows);
-	k->filled = filled ? k->in.store->rows + filled : k->filled;
-	if (!k->label) {
-		store_add(k->in.store, k->rows);
-		return;
+	for (size_t j = 0; j < rows.d; j++) {
+		double low = k->low[j], high = k->high[j];
+
+		for (size_t i = j; i < end; i += rows.d) {
+			low = rows.x[i] < low ? rows.x[i] : low;
+			high = rows.x[i] > high ? rows.x[i] : high;
+		}
+		k->low[j] = low;
+		k->high[j] = high;
 	}
-	const size_t d = k->rows.d;
-	struct rows wider = {k->rows.count, d + 1, NEW(k->rows.count * (d + 1), double),
-	                     k->rows.mark};
-	for (size_t t = 0; t < wider.count; t++) {
-		memcpy(wider.x + t * wider.d, k->rows.x + t * d, d * sizeof *wider.x);
-		wider.x[t * wider.d + d] = k->label[t];
+	while (end && isnan(rows.x[end - 1]))
+		end--;
+	k->filled = end ? k->in.store->rows + (end - 1) / rows.d + 1 : k->filled;
+	for (size_t e = 0; e < EXTRAS; e++)
+		if (k->batch.extra[e])
+			spool_add(&k->extra[e], k->batch.extra[e], rows.count * sizeof(double));
+	store_add(k->in.store, rows);
+	progress("reading: %zu rows", k->in.store->rows);
+}
+
+static size_t
+chunk_of(const struct store *store)
+{
+	return CHUNK_VALUES / store->width + 1;
+}
+
+/* Roles. */
+
+static struct store
+column_of(const struct intake *k, const struct facts *c)
+{
+	return c->value != NOWHERE ? store_column(k->in.store, &c->value)
+	                           : store_beside(k->in.store, k->extra[c->extra]);
+}
+
+/* Follows each open column for as long as it may have a role, and a known clock as long as any. */
+static void
+watch_columns(struct intake *k, struct facts *clock)
+{
+	const struct store *const store = k->in.store;
+	struct facts *const end = k->facts + k->in.columns.fields;
+	struct row_buffer buffer = {0};
+	bool undecided = true;
+
+	for (size_t first = 0; first < store->rows && undecided; first += chunk_of(store)) {
+		undecided = false;
+		for (struct facts *c = k->facts; c < end; c++) {
+			const bool open =
+			    c->role == ROLE_OPEN && (c->value != NOWHERE || c->extra != NOWHERE);
+
+			if (!first && (open || c == clock))
+				*c->movement = (struct movement){0};
+			if (c != clock &&
+			    !(open && c->movement->rows <= first && facts_undecided(c)))
+				continue;
+			const struct store column = column_of(k, c);
+			const struct rows rows = store_read(
+			    &column, first, MIN(first + chunk_of(store), store->rows), 0, &buffer);
+
+			for (size_t t = 0; t < rows.count; t++)
+				movement_add(c->movement, rows.x[t], rows.mark[t] & ROW_OPENS);
+			undecided |= open && !(c->value != NOWHERE &&
+			                       k->low[c->value] >= k->high[c->value] && first);
+		}
 	}
-	store_add(k->in.store, wider);
-	free(wider.x);
+	row_buffer_free(&buffer);
+}
+
+/* The options settle a role for good, and so do dates.  Others like them are only left out. */
+static void
+find_roles(struct intake *k)
+{
+	struct columns *const columns = &k->in.columns;
+	struct facts *const clock = columns->time.count ? &k->facts[*columns->time.field] : NULL;
+	const bool timed = clock || columns->time.declined,
+	           keyed = columns->key.count || columns->key.declined;
+
+	if (clock) {
+		clock->role = ROLE_TIME;
+		clock->extra = EXTRA_TIME;
+	}
+	watch_columns(k, clock);
+	roles_find(k->facts, columns->fields, false);
+	for (struct facts *c = k->facts; c < k->facts + columns->fields; c++) {
+		const bool stored = c->value != NOWHERE || c->extra != NOWHERE;
+
+		if ((c->role == ROLE_TIME && (timed || !stored) && c != clock) ||
+		    (c->role == ROLE_KEY && (keyed || !stored)))
+			c->role = ROLE_COUNTER;
+	}
+	if (clock && (k->how->time || (k->how->list && clock->value != NOWHERE)))
+		clock->role = ROLE_GIVEN;
+	if (!timed) {
+		columns->time =
+		    place_named(roles_place(k->facts, columns->fields, ROLE_TIME), k->facts);
+		columns->timing.clocked = columns->time.count;
+		columns->timing.seconds =
+		    columns->time.count &&
+		    movement_is_unix_time(k->facts[*columns->time.field].movement);
+	}
+	if (!keyed)
+		columns->key =
+		    place_named(roles_place(k->facts, columns->fields, ROLE_KEY), k->facts);
+}
+
+static void
+find_sequences(struct intake *k)
+{
+	struct columns *const columns = &k->in.columns;
+	struct store time = store_beside(k->in.store, k->extra[EXTRA_TIME]), keys[PLACE_FIELDS];
+	const bool keyed = k->extra[EXTRA_KEY].size;
+
+	if (columns->time.count && !time.values.size)
+		time = column_of(k, &k->facts[*columns->time.field]);
+	keys[0] = store_beside(k->in.store, k->extra[EXTRA_KEY]);
+	for (size_t i = 0; !keyed && i < columns->key.count; i++)
+		keys[i] = column_of(k, &k->facts[columns->key.field[i]]);
+	order_rows(k->in.store, columns->time.count ? &time : NULL, keys,
+	           keyed ? 1 : columns->key.count, &columns->timing, k->how);
+}
+
+/* Keeps the columns that have values and no other role. */
+static void
+keep_values(struct intake *k, bool chosen)
+{
+	struct columns *const c = &k->in.columns;
+	size_t count = 0;
+
+	for (size_t j = 0; j < c->count; j++) {
+		struct facts *const facts = &k->facts[c->field[j]];
+		const bool empty = k->low[j] > k->high[j];
+
+		if (empty && (chosen || (!count && j + 1 == c->count)))
+			fail("column %zu has no values", c->field[j] + 1);
+		facts->content = empty ? HOLDS_NOTHING : facts->content;
+		if (!chosen && (empty || facts->role >= ROLE_TIME)) {
+			facts->value = NOWHERE;
+			free(c->name ? c->name[j] : NULL);
+			continue;
+		}
+		k->in.store->keep[count] = j;
+		c->field[count] = c->field[j];
+		if (c->name)
+			c->name[count] = c->name[j];
+		if (c->period)
+			c->period[count] = c->period[j];
+		count++;
+	}
+	if (!(k->in.store->d = c->count = count))
+		fail("no column has values to learn");
+}
+
+static void
+list_column(char list[LIST], const struct facts *facts, size_t f, const char *why)
+{
+	const size_t used = strlen(list);
+	const char *const name = facts[f].name;
+
+	snprintf(list + used, LIST - used, "%s%zu (%.40s%s%s)", used ? ", " : "", f + 1, name,
+	         *name && *why ? ": " : "", why);
+}
+
+static void
+tell_of_columns(const struct intake *k)
+{
+	static const char *const contents[] = {"empty", "numbers", "dates", "text", "row names"};
+	char left[LIST] = "", keys[LIST] = "";
+
+	for (size_t f = 0; f < k->in.columns.fields; f++) {
+		const struct facts *const c = &k->facts[f];
+		const bool counts = c->role >= ROLE_TIME && c->content == HOLDS_NUMBERS;
+
+		if (c->role == ROLE_KEY)
+			list_column(keys, k->facts, f, *c->name ? "" : contents[c->content]);
+		else if (c->value == NOWHERE && c->role != ROLE_GIVEN && !k->how->list)
+			list_column(left, k->facts, f,
+			            counts                   ? "a clock or counter"
+			            : *c->name && c->content ? ""
+			                                     : contents[c->content]);
+	}
+	if (*left)
+		notice("left out column%s %s; choose with -c", strstr(left, "), ") ? "s" : "",
+		       left);
+	if (*keys)
+		notice("gave each value of column%s %s its own sequence; choose with --by, or --by "
+		       "none",
+		       strstr(keys, "), ") ? "s" : "", keys);
+}
+
+/* Sentinels: values that loggers write in place of a missing one. */
+
+/* Three nines or more, -99, a huge number, or the end of a 16-bit or 32-bit integer's range. */
+static bool
+looks_like_sentinel(double value)
+{
+	static const double ends[] = {-99,   -32767,    -32768,    32767,
+	                              65535, INT32_MIN, INT32_MAX, UINT32_MAX};
+	char text[NUMBER_ROOM];
+
+	for (size_t i = 0; i < COUNT(ends); i++)
+		if (value == ends[i])
+			return true;
+	*number_general(text, fabs(value), 15) = 0;
+	return fabs(value) >= 1e15 ||
+	       (!text[strspn(text, "9.")] && strlen(text) > 2 && fabs(value) >= 99.9);
+}
+
+/* What a column holds beside one of its extremes. */
+struct rest {
+	size_t repeats;   /* of the extreme */
+	double next[2];   /* the least and greatest of the other values */
+	double low, high; /* the same, of those that do not look like sentinels themselves */
+};
+
+static struct rest
+rest_of(const struct store *column, double extreme)
+{
+	struct rest rest = {0, {INFINITY, -INFINITY}, INFINITY, -INFINITY};
+	struct row_buffer buffer = {0};
+
+	for (size_t first = 0; first < column->rows; first += chunk_of(column)) {
+		const struct rows rows = store_read(
+		    column, first, MIN(first + chunk_of(column), column->rows), 0, &buffer);
+
+		for (size_t t = 0; t < rows.count; t++) {
+			const double x = rows.x[t];
+
+			rest.repeats += x == extreme;
+			if (x == extreme || !(x < rest.low || x > rest.high))
+				continue;
+			rest.next[0] = fmin(rest.next[0], x);
+			rest.next[1] = fmax(rest.next[1], x);
+			if (looks_like_sentinel(x))
+				continue;
+			rest.low = fmin(rest.low, x);
+			rest.high = fmax(rest.high, x);
+		}
+	}
+	row_buffer_free(&buffer);
+	return rest;
+}
+
+static void
+add_sentinel(struct intake *k, double value, size_t field)
+{
+	struct store *const store = k->in.store;
+	struct text list = {0};
+	char number[NUMBER_ROOM];
+
+	*number_exact(number, value) = 0;
+	notice(
+	    "took %s in column %zu as a missing value; to learn it as a value, use --missing none",
+	    number, field + 1);
+	store->sentinel[store->sentinels++] = value;
+	text_string(&list, k->in.columns.missing ? k->in.columns.missing : "");
+	text_string(&list, list.length ? "," : "");
+	text_add(&list, number, strlen(number) + 1);
+	free(k->in.columns.missing);
+	k->in.columns.missing = list.bytes;
+}
+
+/*
+ * A column's least or greatest value is one if it looks it, repeats, and is further from the rest
+ * than they reach, or is their only negative.  The next extreme is then tried in turn.
+ */
+static void
+find_sentinels(struct intake *k, size_t j)
+{
+	struct store *const store = k->in.store;
+
+	for (size_t side = 0; side < 2; side++)
+		for (double x = (side ? k->high : k->low)[store->keep[j]];
+		     looks_like_sentinel(x) && isfinite(x);) {
+			const struct store column = store_column(store, &store->keep[j]);
+			const struct rest rest = rest_of(&column, x);
+			const double reach = rest.high - rest.low;
+			const bool far =
+			    fmax(rest.low - x, x - rest.high) > reach || (x < 0 && rest.low >= 0);
+
+			if (rest.repeats == 1 || !(reach > 0 && far) ||
+			    store->sentinels == COUNT(store->sentinel))
+				break;
+			if (rest.repeats)
+				add_sentinel(k, x, k->in.columns.field[j]);
+			x = rest.next[side];
+		}
+}
+
+/* The first change in each column's value. */
+static double *
+first_steps(const struct intake *k)
+{
+	const struct store *const store = k->in.store;
+	double *const step = NEW(store->d, double);
+	struct row_buffer buffer = {0};
+
+	for (size_t j = 0; j < store->d; j++) {
+		const struct store column = store_column(store, &store->keep[j]);
+		const bool varies = k->low[store->keep[j]] < k->high[store->keep[j]];
+		double opening = NAN;
+
+		for (size_t first = 0; varies && step[j] == 0 && first < store->rows;
+		     first += chunk_of(store)) {
+			const struct rows rows = store_read(
+			    &column, first, MIN(first + chunk_of(store), store->rows), 0, &buffer);
+
+			for (size_t t = 0; t < rows.count && step[j] == 0; t++) {
+				opening = isnan(opening) ? rows.x[t] : opening;
+				step[j] = isnan(rows.x[t]) ? 0 : fabs(rows.x[t] - opening);
+			}
+		}
+	}
+	row_buffer_free(&buffer);
+	return step;
+}
+
+/* Says how many sequences there are.  Unless it only adds to a model, the input needs a move. */
+static void
+check_sequences(const struct intake *k, const char *file)
+{
+	const struct store *const store = k->in.store;
+	const struct reading *const how = k->how;
+	const bool enough = how->like || store->marks.size > store->rows; /* with the empty rows */
+	size_t sequences = 0, length = 0, longest = 0;
+	uint8_t scratch[CHUNK_VALUES];
+
+	for (size_t first = 0; first < store->rows; first += sizeof scratch) {
+		struct rows rows = {.count = MIN(sizeof scratch, store->rows - first)};
+
+		rows.mark = (uint8_t *)spool_read(&store->marks, first, rows.count, scratch);
+		for (size_t t = 0, end; t < rows.count; t = end) {
+			end = rows_sequence_end(rows, t);
+			sequences += rows.mark[t] & ROW_OPENS;
+			length = (rows.mark[t] & ROW_OPENS ? 0 : length) + end - t;
+			longest = MAX(longest, length);
+		}
+	}
+	if (!enough && store->rows == 1)
+		fail("%s: only one row of data; a chain is learnt from a row for each time step",
+		     file);
+	if (!enough && !how->end && longest == 1)
+		fail("%s: every row is a sequence of its own; %s", file,
+		     k->in.columns.key.count ? "see --by and --gap"
+		                             : "to ignore blank lines and gaps, use --join");
+	if (!enough && !how->end && longest <= store->lag)
+		fail("%s: no sequence is longer than the lag of %zu rows", file, store->lag);
+	if (sequences > 1)
+		notice("found %zu sequences; no transition is counted between them", sequences);
 }
 
 struct input
 input_load(struct reader *reader, struct batch batch, const struct reading *how, size_t lag)
 {
 	const size_t d = batch.rows.d;
-	struct intake k = {0};
-	char left_out[LIST] = "";
+	const bool symbols = batch.rows.count && reader_has_symbols(reader);
 
-	if (batch.rows.count) {
-		k = (struct intake){{store_new(d + !!how->label, lag, MEMORY(d)),
-		                     columns_copy(reader_columns(reader)), NEW(d, double)},
-		                    .clocks = NEW(d, struct clock),
-		                    .first = NEW(d, double)};
-		for (size_t j = 0; j < d; j++)
-			k.first[j] = NAN;
-		k.in.store->d = k.in.store->label = d;
-		do {
-			k.rows = batch.rows;
-			k.label = batch.label;
-			reader_defer(reader, take_rows, &k);
-		} while (reader_next(reader, &batch));
-		/* Spreadsheets leave empty rows at the end, and those say nothing. */
-		k.in.store->rows = MAX(k.filled, 1);
-		if (!how->like)
-			choose_columns(&k.in, k.first, k.clocks, how->list, left_out);
-		FREE(k.first, k.clocks);
+	if (!batch.rows.count && !how->like)
+		fail("%s: no rows of data", reader_file(reader));
+	if (!batch.rows.count)
+		return (struct input){0};
+	if (how->end && !symbols)
+		fail("%s: --end needs symbols; to take these numbers as symbols, use --symbols",
+		     reader_file(reader));
+	struct intake k = {{.store = store_new(d, lag, MEMORY(d))},
+	                   batch,
+	                   .low = NEW(d, double),
+	                   .high = NEW(d, double),
+	                   .facts = reader_facts(reader),
+	                   .how = how};
+	for (size_t j = 0; j < d; j++)
+		k.high[j] = -(k.low[j] = INFINITY);
+	for (size_t e = 0; e < EXTRAS; e++)
+		k.extra[e].room = EXTRA_MEMORY;
+	do {
+		k.batch = batch;
+		reader_defer(reader, take_rows, &k);
+	} while (reader_next(reader, &batch));
+
+	k.in.columns = columns_copy(reader_columns(reader));
+	k.in.store->rows = MAX(k.filled, 1); /* spreadsheets leave empty rows at the end */
+	k.in.store->labels = k.extra[EXTRA_LABEL];
+	if (!how->like)
+		find_roles(&k);
+	find_sequences(&k);
+	if (!how->like) {
+		keep_values(&k, how->list || symbols);
+		tell_of_columns(&k);
 	}
-	census_report(&k.census, reader, left_out, lag, how->like);
+	check_sequences(&k, reader_file(reader));
+	for (size_t j = 0; !how->like && !symbols &&
+	                   !(how->missing && !strcmp(how->missing, "none")) && j < k.in.store->d;
+	     j++)
+		find_sentinels(&k, j);
+	k.in.step = first_steps(&k);
+	for (size_t e = 0; e < EXTRAS; e++)
+		if (e != EXTRA_LABEL)
+			spool_free(&k.extra[e]);
+	FREE(k.low, k.high);
 	return k.in;
 }
 

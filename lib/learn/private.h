@@ -15,9 +15,11 @@
 struct store {
 	size_t rows, width; /* as stored */
 	size_t d, *keep;    /* the columns in use, and where each is stored */
-	size_t label;       /* where the labels are stored, if the reading asked for them */
 	size_t lag;
 	struct spool values, marks;
+	struct spool labels; /* a number or NaN for each row, if the reading asked for them */
+	double sentinel[4];  /* values that are read back as missing */
+	size_t sentinels;
 };
 
 /* Room for a stretch of rows.  Zeroed, it is empty. */
@@ -39,16 +41,13 @@ void store_free(struct store *store);
 struct rows store_read(const struct store *store, size_t first, size_t end, size_t margin,
                        struct row_buffer *buffer);
 
-/* The same rows in the same order, with one value each: the label's number, or NaN. */
-static inline struct store
-store_labels(const struct store *store)
-{
-	struct store labels = *store;
-
-	labels.d = 1;
-	labels.keep = (size_t *)&store->label;
-	return labels;
-}
+/*
+ * Views of the same rows with one value each: the stored column at *place, or another spool's, both
+ * in the order of storing; and the labels, in the order of store_read().
+ */
+struct store store_column(const struct store *store, const size_t *place);
+struct store store_beside(const struct store *store, struct spool values);
+struct store store_labels(const struct store *store);
 
 void row_buffer_free(struct row_buffer *buffer);
 
@@ -60,29 +59,18 @@ struct input {
 	double *step; /* for each column, the first change in its value; 0 if it has none */
 };
 
-/* What the rows so far amount to. */
-struct census {
-	size_t rows, sequences;
-	size_t length, longest; /* of the current sequence, and of any */
-};
-
-void census_add(struct census *census, struct rows rows);
-
 /*
- * Says what was left out and how many sequences there were.  Unless the rows are only `adding` to
- * a model, refuses input that has no transition in it.
- */
-void census_report(const struct census *census, const struct reader *reader,
-                   const char *also_left_out, size_t lag, bool adding);
-
-/*
- * Takes `batch` and all that follows it.  Columns with no values are left out, and so is a leading
- * clock, unless the columns were chosen by the user or a model.
+ * Takes `batch` and all that follows it, as sequences in time order.  Columns that are empty, tell
+ * the time or name the recording are left out, unless they were chosen by the user or a model.
  */
 struct input input_load(struct reader *reader, struct batch batch, const struct reading *how,
                         size_t lag);
 
 void input_free(struct input *input);
+
+/* The step of that which sorts the store, given views of its clock, or NULL, and of its keys. */
+void order_rows(struct store *store, struct store *time, const struct store *keys, size_t key_count,
+                struct timing *timing, const struct reading *how);
 
 /* The bounded sample that the search runs on: stretches spread over the whole input. */
 

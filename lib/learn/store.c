@@ -32,7 +32,41 @@ store_free(struct store *store)
 		return;
 	spool_free(&store->values);
 	spool_free(&store->marks);
+	spool_free(&store->labels);
 	FREE(store->keep, store);
+}
+
+struct store
+store_column(const struct store *store, const size_t *place)
+{
+	struct store column = *store;
+
+	column.d = column.lag = 1;
+	column.keep = (size_t *)place;
+	return column;
+}
+
+struct store
+store_beside(const struct store *store, struct spool values)
+{
+	static size_t first;
+
+	return (struct store){.rows = store->rows,
+	                      .width = 1,
+	                      .d = 1,
+	                      .keep = &first,
+	                      .lag = 1,
+	                      .values = values,
+	                      .marks = store->marks};
+}
+
+struct store
+store_labels(const struct store *store)
+{
+	struct store labels = store_beside(store, store->labels);
+
+	labels.lag = store->lag;
+	return labels;
 }
 
 static void
@@ -68,6 +102,9 @@ deal(const struct store *store, struct rows in, struct row_buffer *buffer)
 					    in.x[t * in.d + store->keep[j]];
 			}
 	}
+	for (size_t s = 0; s < store->sentinels; s++)
+		for (size_t i = 0; i < out.count * out.d; i++)
+			out.x[i] = out.x[i] == store->sentinel[s] ? NAN : out.x[i];
 	return out;
 }
 
@@ -96,7 +133,9 @@ store_read(const struct store *store, size_t first, size_t end, size_t margin,
 		rows.mark[t] |= ROW_MARGIN;
 	if (margin && !(rows.mark[0] & ROW_OPENS))
 		rows.mark[0] |= ROW_CUT;
-	return store->lag > 1 || store->d < store->width ? deal(store, rows, buffer) : rows;
+	return store->lag > 1 || store->d < store->width || store->sentinels
+	           ? deal(store, rows, buffer)
+	           : rows;
 }
 
 void

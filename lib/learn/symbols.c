@@ -1,17 +1,7 @@
+/* Chains of symbols, which are counted exactly. */
 #include "learn/private.h"
 
-#include <math.h>
-#include <string.h>
-
-#include "base/base.h"
-#include "hmm/hmm.h"
-
-struct counter {
-	struct model *model; /* with room to spare */
-	size_t lag, row;
-	double *past;        /* the last `lag` symbols; NaN for none */
-	double file_openers; /* how often the first symbol began a file */
-};
+enum { CHUNK = 1 << 14 }; /* rows */
 
 struct model *
 symbols_model(const struct words *words, const struct columns *columns, size_t lag)
@@ -28,35 +18,6 @@ symbols_model(const struct words *words, const struct columns *columns, size_t l
 		m->emission.W[i] = (double)i;
 	}
 	return m;
-}
-
-static void
-count_rows(struct counter *c, struct rows rows, size_t symbols)
-{
-	if (symbols > c->model->n) {
-		struct model *wider = model_new(MIN(2 * symbols, MAX_STATES + 1), 1, SPREAD_DIAG);
-
-		model_pool(wider, c->model, NULL);
-		model_free(c->model);
-		c->model = wider;
-	}
-	struct model *m = c->model;
-	for (size_t t = 0, slot = c->row % c->lag; t < rows.count; t++) {
-		if (rows.mark[t] & ROW_OPENS)
-			slot = c->row = 0;
-		const double before = c->row++ < c->lag ? NAN : c->past[slot];
-
-		c->past[slot] = rows.x[t];
-		slot = slot + 1 < c->lag ? slot + 1 : 0;
-		if (isnan(rows.x[t]))
-			continue;
-		const size_t i = (size_t)rows.x[t];
-		m->chain.visits[i]++;
-		m->chain.starts[i] += c->row == 1;
-		c->file_openers += i == 0 && rows.mark[t] & ROW_FILE;
-		if (!isnan(before))
-			m->chain.counts[(size_t)before * m->n + i]++;
-	}
 }
 
 /* NaN if the word is not a number. */
@@ -92,69 +53,117 @@ symbols_sort(char **words, size_t count)
 	qsort(words, count, sizeof *words, by_value);
 }
 
-/* The counts as a model of the given words, which may be fewer and in another order. */
-static struct model *
-counted_model(const struct counter *c, const struct words *all, char **chosen, size_t n,
-              const struct columns *columns)
-{
-	struct model *m =
-	    symbols_model(&(struct words){.count = n, .word = chosen}, columns, c->lag);
-	size_t *from = NEW(n, size_t);
+/* The last `lag` states of the sequence under way. */
+struct counter {
+	struct model *model;
+	size_t *past, row; /* NOWHERE where a symbol is missing */
+	size_t end;        /* the state that closes every sequence, or NOWHERE */
+};
 
-	for (size_t i = 0; i < n; i++)
-		from[i] = words_find(all, chosen[i], strlen(chosen[i]));
-	struct model *counts = model_select(c->model, from, n);
-	model_pool(m, counts, NULL);
-	model_free(counts);
-	free(from);
-	return m;
+/* With an end state, each of a sequence's last `lag` rows moves to it. */
+static void
+close_sequence(struct counter *c)
+{
+	struct chain *const chain = &c->model->chain;
+
+	if (c->end != NOWHERE && c->row)
+		chain->visits[c->end]++;
+	for (size_t k = 0; c->end != NOWHERE && k < MIN(c->row, c->model->lag); k++)
+		if (c->past[k] != NOWHERE)
+			chain->counts[c->past[k] * c->model->n + c->end]++;
+	c->row = 0;
 }
 
-/* In a bare column of words, the first is a header if it never comes again. */
-static struct model *
-sorted_model(const struct counter *c, const struct words *words, const struct reader *reader)
+/* state[] has that of each word, or NOWHERE for a header. */
+static void
+count_rows(struct counter *c, struct rows rows, const size_t *state)
 {
-	struct columns columns = *reader_columns(reader);
-	struct model *seen = c->model;
-	const bool header = columns.fields == 1 && !columns.name && words->count > 1 &&
-	                    seen->chain.visits[0] == c->file_openers &&
-	                    isnan(value_of(words->word[0]));
-	const size_t n = words->count - header;
+	const struct chain chain = c->model->chain;
+	const size_t n = c->model->n, lag = c->model->lag;
 
-	if (header) {
-		notice("took \"%s\" for a header, as it never comes again in a file",
-		       words->word[0]);
-		columns.name = words->word;
-		for (size_t i = 1; i < words->count; i++)
-			seen->chain.starts[i] += seen->chain.counts[i];
+	for (size_t t = 0, slot = c->row % lag; t < rows.count; t++) {
+		const size_t i = isnan(rows.x[t]) ? NOWHERE : state[(size_t)rows.x[t]];
+
+		if (rows.mark[t] & ROW_OPENS || (i == c->end && i != NOWHERE)) {
+			close_sequence(c);
+			slot = 0;
+		}
+		if (!isnan(rows.x[t]) && (i == NOWHERE || i == c->end))
+			continue;
+		const size_t before = c->row++ < lag ? NOWHERE : c->past[slot];
+		c->past[slot] = i;
+		slot = slot + 1 < lag ? slot + 1 : 0;
+		if (i == NOWHERE)
+			continue;
+		chain.visits[i]++;
+		chain.starts[i] += c->row == 1;
+		if (before != NOWHERE)
+			chain.counts[before * n + i]++;
 	}
-	char **sorted = COPY(words->word + header, n);
-	symbols_sort(sorted, n);
-	struct model *m = counted_model(c, words, sorted, n, &columns);
-	if (total(m->chain.counts, n * n) == 0)
-		fail("%s: no symbol is followed by another", reader_file(reader));
-	free(sorted);
-	return m;
+}
+
+/* In a bare column of words, the first is a header if it only ever opens a file. */
+static bool
+has_header(const struct input *in, const struct words *words)
+{
+	const struct store column = store_column(in->store, in->store->keep);
+	bool header = in->columns.fields == 1 && !in->columns.name && words->count > 1 &&
+	              isnan(value_of(*words->word));
+	struct row_buffer buffer = {0};
+
+	for (size_t first = 0; header && first < column.rows; first += CHUNK) {
+		const struct rows rows =
+		    store_read(&column, first, MIN(first + CHUNK, column.rows), 0, &buffer);
+
+		for (size_t t = 0; t < rows.count; t++)
+			header &= rows.x[t] != 0 || rows.mark[t] & ROW_FILE;
+	}
+	row_buffer_free(&buffer);
+	if (header)
+		notice("took \"%s\" for a header, as it never comes again in a file", *words->word);
+	return header;
 }
 
 struct model *
 symbols_count(struct reader *reader, struct batch batch, const struct reading *how, size_t lag)
 {
-	struct counter c = {model_new(1, 1, SPREAD_DIAG), lag, 0, NEW(lag, double), 0};
-	const struct words *words = how->words;
-	struct census census = {0};
+	struct input in = input_load(reader, batch, how, lag);
+	struct words *const words = how->words;
+	const bool header = !how->like && has_header(&in, words);
+	struct columns columns = how->like ? *how->like : in.columns;
 
-	do {
-		census_add(&census, batch.rows);
-		count_rows(&c, batch.rows, words->count);
-	} while (batch.rows.count + census.rows && reader_next(reader, &batch));
-	census_report(&census, reader, "", lag, how->like);
+	if (how->like && how->end && (!columns.end || strcmp(columns.end, how->end)))
+		fail("the model was not trained with --end %s", how->end);
+	const size_t end =
+	    columns.end ? words_add(words, columns.end, strlen(columns.end)) : NOWHERE;
+	const struct words chosen = {.count = words->count - header,
+	                             .word = COPY(words->word + header, words->count - header)};
+	size_t *const state = NEW(words->count, size_t);
 
-	struct model *m = how->like ? counted_model(&c, words, words->word, words->count, how->like)
-	                            : sorted_model(&c, words, reader);
-	if (m->n > MAX_STATES)
+	if (chosen.count > MAX_STATES)
 		fail("%s: more than the limit of %d symbols", reader_file(reader), MAX_STATES);
-	model_free(c.model);
-	free(c.past);
-	return m;
+	if (!how->like)
+		symbols_sort(chosen.word, chosen.count);
+	*state = NOWHERE;
+	for (size_t i = 0; i < chosen.count; i++)
+		state[words_find(words, chosen.word[i], strlen(chosen.word[i]))] = i;
+	columns.name = header ? words->word : columns.name;
+
+	struct counter c = {symbols_model(&chosen, &columns, lag), NEW(lag, size_t), 0,
+	                    columns.end ? state[end] : NOWHERE};
+	struct row_buffer buffer = {0};
+	for (size_t first = 0; in.store && first < in.store->rows; first += CHUNK) {
+		const struct store column = store_column(in.store, in.store->keep);
+
+		count_rows(&c,
+		           store_read(&column, first, MIN(first + CHUNK, column.rows), 0, &buffer),
+		           state);
+	}
+	close_sequence(&c);
+	if (!how->like && total(c.model->chain.counts, chosen.count * chosen.count) == 0)
+		fail("%s: no symbol is followed by another", reader_file(reader));
+	row_buffer_free(&buffer);
+	input_free(&in);
+	FREE(chosen.word, state, c.past);
+	return c.model;
 }

@@ -13,6 +13,7 @@ source_open(struct source *s, const struct training *t, char *const *paths, size
 
 	*s = (struct source){.how = t->how, .lag = base && !t->bare ? base->lag : t->lag};
 	s->how.words = &s->words;
+	s->how.unordered = true;
 	if (base && !t->bare) {
 		s->how.like = &base->columns;
 		s->how.symbols = base->emission.symbolic ? SYMBOLS_ALWAYS : SYMBOLS_NEVER;

@@ -170,7 +170,7 @@ chain_from(const struct blocks *blocks)
 {
 	const struct block *block = blocks->block;
 	struct numbers A =
-	    numbers_read(&block[block[BLOCK_BARE].rows ? BLOCK_BARE : BLOCK_A], 0, DBL_MAX);
+	    square_read(&block[block[BLOCK_BARE].rows ? BLOCK_BARE : BLOCK_A], 0, DBL_MAX);
 	const size_t n = A.rows;
 
 	numbers_limit(&A, MAX(n, A.columns));
@@ -184,6 +184,9 @@ chain_from(const struct blocks *blocks)
 
 	struct model *m = with_vectors(&block[BLOCK_S], n, &block[BLOCK_COVARIANCE]);
 	m->rule = RULE_NONE;
+	if (!block[BLOCK_NAMES].heading && !block[BLOCK_S].heading && !block[BLOCK_NOISE].heading &&
+	    !m->emission.covariance)
+		m->states.name = names_copy(A.label, NULL, n);
 	take_distributions(m->chain.A, &A, n, n);
 	for (size_t i = 0; i < n; i++)
 		m->chain.I[i] = 1 / (double)n;

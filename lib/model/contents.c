@@ -20,23 +20,27 @@ check_range(const struct numbers *held, const double *row, double least, double 
 			     row[j]);
 }
 
-struct numbers
-numbers_scan(const struct block *block, double least, double most, row_taker *take, void *context)
+static struct numbers
+read_as(const struct block *block, double least, double most, const struct reading *how,
+        row_taker *take, void *context)
 {
 	if (!block->rows && block->heading)
 		fail("%s:%zu: block %s is empty", block->file, block->heading, block->name);
 	if (!block->rows)
 		fail("%s: block %s is missing", block->file, block->name);
 
-	const struct reading how = {.join = true};
-	struct numbers held = {.block = block, .line = NEW(block->rows, size_t)};
+	struct numbers held = {.block = block,
+	                       .line = NEW(block->rows, size_t),
+	                       .label = how->keep ? NEW(block->rows, char *) : NULL};
 	struct reader *reader =
-	    reader_open_text(block->file, block->line, block->text.bytes, block->text.length, &how);
+	    reader_open_text(block->file, block->line, block->text.bytes, block->text.length, how);
 
 	for (struct batch batch; reader_next(reader, &batch);)
 		for (size_t t = 0; t < batch.rows.count; t++, held.rows++) {
 			held.columns = batch.rows.d;
 			held.line[held.rows] = reader_line(reader, t);
+			if (held.label)
+				held.label[held.rows] = field_string(batch.kept[t]);
 			check_range(&held, batch.rows.x + t * held.columns, least, most);
 			take(context, &held, batch.rows.x + t * held.columns);
 		}
@@ -44,11 +48,18 @@ numbers_scan(const struct block *block, double least, double most, row_taker *ta
 		fail("%s:%zu: %s has no numbers", block->file, block->line, block->name);
 	held.header = columns_copy(reader_columns(reader));
 	/* Row names may go; any other column of text is a slip that would change the shape. */
-	if (held.header.fields > held.columns + (held.rows > 1 && held.header.field[0] > 0))
-		fail("%s:%zu: %s has text where numbers belong, in column %s", block->file,
-		     held.line[0], block->name, reader_left_out(reader));
+	for (size_t f = held.rows > 1 || how->labelled; f < held.header.fields; f++)
+		if (reader_facts(reader)[f].value == NOWHERE)
+			fail("%s:%zu: %s has text where numbers belong, in column %zu", block->file,
+			     held.line[0], block->name, f + 1);
 	reader_close(reader);
 	return held;
+}
+
+struct numbers
+numbers_scan(const struct block *block, double least, double most, row_taker *take, void *context)
+{
+	return read_as(block, least, most, &(struct reading){.join = true}, take, context);
 }
 
 static void
@@ -62,6 +73,97 @@ struct numbers
 numbers_read(const struct block *block, double least, double most)
 {
 	return numbers_scan(block, least, most, keep_row, &(size_t){0});
+}
+
+static void
+forget_labels(struct numbers *held)
+{
+	for (size_t i = 0; held->label && i < held->rows; i++)
+		free(held->label[i]);
+	free(held->label);
+	held->label = NULL;
+}
+
+/* Labels may be numbers.  They show by one line too many, which opens with no plain number. */
+static bool
+is_labelled(const struct block *block)
+{
+	const char *const top = block->text.bytes, *last = top + block->text.length - 1;
+
+	while (last > top && last[-1] != '\n')
+		last--;
+	for (const char *separator = ",;\t "; *separator; separator++) {
+		struct cursor lines[] = {cursor_at(top, *separator), cursor_at(last, *separator)};
+		size_t count[2] = {0};
+		bool cornered = false;
+		double value;
+
+		for (size_t i = 0; i < 2; i++)
+			for (struct field field; field_next(&lines[i], &field); count[i]++)
+				cornered |=
+				    !i && !count[i] &&
+				    (field.quote || field_kind(field, 0, &value) != FIELD_NUMBER);
+		if (count[1] > 2 && count[1] == block->rows && cornered && count[1] - count[0] <= 1)
+			return true;
+	}
+	return false;
+}
+
+/* Labels that the rows and the columns do not share are only remarks, unless they share some. */
+static void
+match_labels(struct numbers *held)
+{
+	const size_t n = held->rows;
+	size_t *const place = NEW(n, size_t), shared = 0;
+	double *const row = NEW(n, double);
+	struct words labels = {0}, columns = {0};
+
+	for (size_t i = 0; i < n; i++) {
+		words_add(&labels, held->label[i], strlen(held->label[i]));
+		if (held->header.name)
+			words_add(&columns, held->header.name[i], strlen(held->header.name[i]));
+	}
+	for (size_t i = 0; i < n; i++)
+		shared += (place[i] = words_find(&columns, held->label[i],
+		                                 strlen(held->label[i]))) < columns.count;
+	if (shared && (shared < n || labels.count < n || columns.count < n))
+		fail("%s:%zu: the rows and the columns of %s must have the same labels, each once",
+		     held->block->file, held->line[0], held->block->name);
+	for (size_t i = 0; shared && i < n; i++) {
+		memcpy(row, held->x + i * n, n * sizeof *row);
+		for (size_t k = 0; k < n; k++)
+			held->x[i * n + k] = row[place[k]];
+	}
+	if (labels.count < n || (columns.count && !shared))
+		forget_labels(held);
+	words_free(&labels);
+	words_free(&columns);
+	FREE(place, row);
+}
+
+struct numbers
+square_read(const struct block *block, double least, double most)
+{
+	struct numbers held =
+	    read_as(block, least, most,
+	            &(struct reading){
+	                .join = true, .keep = "1", .labelled = block->rows && is_labelled(block)},
+	            keep_row, &(size_t){0});
+	bool numbered = true;
+
+	if (held.rows != held.columns || *held.header.field == 0)
+		forget_labels(&held);
+	if (held.label)
+		match_labels(&held);
+	for (size_t i = 0; held.label && i < held.rows; i++) {
+		char number[NUMBER_ROOM];
+
+		*number_whole(number, i) = 0;
+		numbered &= !strcmp(held.label[i], number);
+	}
+	if (numbered)
+		forget_labels(&held);
+	return held;
 }
 
 void
@@ -87,6 +189,7 @@ numbers_limit(const struct numbers *held, size_t states)
 void
 numbers_free(struct numbers *held)
 {
+	forget_labels(held);
 	free(held->x);
 	free(held->line);
 	columns_free(&held->header);
@@ -210,20 +313,26 @@ note_number(const struct block *note, char **rest)
 	return value;
 }
 
+/* Fields from 1 with commas between, and then their names if they have any; or "none". */
 static struct place
 place_read(const struct block *note, size_t fields)
 {
+	struct place place = {.declined = note->rows && !strncmp(note->text.bytes, "none", 4)};
 	struct field name;
-	char *rest;
+	char *rest = note->text.bytes;
 
-	if (!note->rows)
-		return (struct place){0};
-	const double field = note_number(note, &rest);
-	if (field > (double)fields || field != floor(field))
-		refuse_note(note);
+	if (!note->rows || place.declined)
+		return place;
+	do {
+		const size_t field = strtoul(rest + (place.count > 0), &rest, 10);
+
+		if (!field || field > fields || place.count == PLACE_FIELDS)
+			refuse_note(note);
+		place.field[place.count++] = field - 1;
+	} while (*rest == ',');
 	struct cursor cursor = cursor_at(rest, ' ');
-	return (struct place){(size_t)field,
-	                      field_next(&cursor, &name) ? field_string(name) : NULL};
+	place.name = field_next(&cursor, &name) ? field_string(name) : NULL;
+	return place;
 }
 
 void
@@ -234,6 +343,17 @@ roles_read(struct columns *columns, const struct blocks *blocks)
 
 	columns->time = place_read(&block[NOTE_TIME], columns->fields);
 	columns->key = place_read(&block[NOTE_KEY], columns->fields);
+	columns->symbol = place_read(&block[NOTE_SYMBOL], columns->fields);
+	columns->timing.clocked = columns->time.count;
+	if (block[NOTE_DATES].rows)
+		columns->timing.order =
+		    *block[NOTE_DATES].text.bytes == 'm' ? MONTH_FIRST : DAY_FIRST;
+	if (block[NOTE_END].rows) {
+		char **const words = words_of(&block[NOTE_END], 1, "end states");
+
+		columns->end = *words;
+		free(words);
+	}
 	if (block[NOTE_STEP].rows) {
 		columns->timing.step = note_number(&block[NOTE_STEP], &unit);
 		columns->timing.seconds = *unit == 's';
@@ -247,9 +367,12 @@ roles_read(struct columns *columns, const struct blocks *blocks)
 static void
 place_write(enum block_name note, struct place place)
 {
-	if (!place.field)
+	if (!place.count && !place.declined)
 		return;
-	printf("# %s: %zu%s", block_names[note], place.field, place.name ? " " : "");
+	printf("# %s: %s", block_names[note], place.declined ? "none" : "");
+	for (size_t i = 0; i < place.count; i++)
+		printf("%s%zu", i ? "," : "", place.field[i] + 1);
+	fputs(place.name ? " " : "", stdout);
 	if (place.name)
 		quote_print(place.name, QUOTE_PLAIN);
 	putchar('\n');
@@ -270,6 +393,15 @@ roles_write(const struct columns *columns)
 {
 	place_write(NOTE_TIME, columns->time);
 	place_write(NOTE_KEY, columns->key);
+	place_write(NOTE_SYMBOL, columns->symbol);
+	if (columns->end) {
+		printf("# %s: ", block_names[NOTE_END]);
+		quote_print(columns->end, QUOTE_PLAIN);
+		putchar('\n');
+	}
+	if (columns->timing.order)
+		printf("# %s: %s first\n", block_names[NOTE_DATES],
+		       columns->timing.order == MONTH_FIRST ? "month" : "day");
 	time_write(NOTE_STEP, columns->timing.step, columns->timing.seconds);
 	time_write(NOTE_GAP, columns->timing.gap, columns->timing.seconds);
 	if (columns->missing)

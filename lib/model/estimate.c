@@ -57,6 +57,17 @@ model_synapses(const struct model *m, size_t i, double *row)
 		normalise(row, m->n);
 }
 
+/* A state that is never left absorbs if it has ended several sequences, or is that of --end. */
+static bool
+absorbs(const struct model *m, size_t i)
+{
+	const bool closes =
+	    m->columns.end && m->emission.symbolic && !strcmp(m->states.name[i], m->columns.end);
+
+	return m->rule == RULE_DEFAULT && (m->chain.visits[i] > 1.5 || closes) &&
+	       total(m->chain.counts + i * m->n, m->n) < DUST;
+}
+
 static void
 derive_transitions(struct model *m)
 {
@@ -73,10 +84,13 @@ derive_transitions(struct model *m)
 
 			row[i] = counts[i] < least ? 0 : counts[i];
 		}
-		if (normalise(row, n) == 0)
+		const bool unleft = normalise(row, n) == 0, absorbing = unleft && absorbs(m, k);
+		if (absorbing)
+			row[k] = 1;
+		else if (unleft)
 			memcpy(row, shares, n * sizeof *row);
-		m->chain.I[k] =
-		    (m->chain.starts[k] < DUST ? 0 : m->chain.starts[k]) + START_PRIOR * shares[k];
+		m->chain.I[k] = (m->chain.starts[k] < DUST ? 0 : m->chain.starts[k]) +
+		                (absorbing ? 0 : START_PRIOR * shares[k]);
 	}
 	normalise(m->chain.I, n);
 	FREE(shares, arrivals);
@@ -170,7 +184,7 @@ model_notice_dead_ends(const struct model *m)
 
 	for (size_t i = 0; i < m->n; i++)
 		if (m->chain.visits[i] >= 0.5 && total(m->chain.counts + i * m->n, m->n) < DUST &&
-		    !count++)
+		    !absorbs(m, i) && !count++)
 			first = i;
 	if (!count)
 		return;

@@ -9,6 +9,7 @@ struct numbers {
 	size_t rows, columns;
 	double *x;
 	size_t *line;          /* of each row */
+	char **label;          /* of each row, or NULL */
 	struct columns header; /* its name is NULL if there is none */
 };
 
@@ -19,6 +20,9 @@ struct numbers numbers_read(const struct block *block, double least, double most
 typedef void row_taker(void *context, struct numbers *held, const double *row);
 struct numbers numbers_scan(const struct block *block, double least, double most, row_taker *take,
                             void *context);
+
+/* The same for a square matrix, whose columns are then in the order of its rows' labels. */
+struct numbers square_read(const struct block *block, double least, double most);
 
 /* Fails unless the matrix has this shape.  Either way round will do for a single row or column. */
 void numbers_expect(const struct numbers *held, size_t rows, size_t columns);

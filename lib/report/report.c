@@ -134,7 +134,8 @@ report(const char *path, const struct report_options *o)
 	check_options(path, o);
 	load(&r, path);
 	r.lag = (double)r.model->lag * (double)MAX(o->steps, 1);
-	r.timing = o->dt.option ? (struct timing){o->dt.amount, 0, true} : r.model->columns.timing;
+	r.timing = o->dt.option ? (struct timing){.step = o->dt.amount, .seconds = true}
+	                        : r.model->columns.timing;
 	r.timing.step = r.timing.step > 0 ? r.timing.step : 1;
 	r.source = states_listed(r.model, o->source);
 	r.target = states_listed(r.model, o->target);

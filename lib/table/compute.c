@@ -1,9 +1,7 @@
-#include "table/compute.h"
-
+/* Normalising, embedding and comparing tables. */
 #include <float.h>
-#include <math.h>
 
-#include "base/base.h"
+#include "table/table.h"
 
 struct rescaling {
 	struct table *table;
@@ -11,6 +9,7 @@ struct rescaling {
 	bool by_rows;
 	struct digits digits;
 	size_t lines, length, step; /* rows or columns; the cells in each; how many make a task */
+	struct table *owner;        /* of each task's longer numbers */
 };
 
 /* Long doubles, since squares and sums of doubles may overflow. */
@@ -57,10 +56,9 @@ rescale_lines(void *context, size_t task)
 			values[i] = cell_value(cell_along(job, line, i));
 		rescale(values, job->length, job->scaling);
 		for (size_t i = 0; i < job->length; i++)
-			if (!isnan(values[i])) {
-				cell_free(cell_along(job, line, i));
-				*cell_along(job, line, i) = cell_of_number(values[i], job->digits);
-			}
+			if (!isnan(values[i]))
+				*cell_along(job, line, i) =
+				    cell_of_number(&job->owner[task], values[i], job->digits);
 	}
 	free(values);
 }
@@ -70,19 +68,21 @@ table_normalise(struct table *table, enum scaling scaling, bool by_rows, struct 
 {
 	const size_t lines = by_rows ? table->rows : table->columns;
 	const size_t length = by_rows ? table->columns : table->rows;
-	struct rescaling job = {
-	    table, scaling, by_rows, digits, lines, length, 16384 / (length + 1) + 1};
+	const size_t step = 16384 / (length + 1) + 1, tasks = (lines + step - 1) / step;
+	struct rescaling job = {table, scaling, by_rows, digits,
+	                        lines, length,  step,    NEW(tasks, struct table)};
 
-	for (size_t s = 0; s < table->slabs; s++)
-		table->slab[s].pointers = true;
-	parallel((lines + job.step - 1) / job.step, rescale_lines, &job);
+	parallel(tasks, rescale_lines, &job);
+	for (size_t task = 0; task < tasks; task++)
+		table_append(table, &job.owner[task]);
+	free(job.owner);
 }
 
 /* The names of earlier rows are those of the row itself, with "-1", "-2" and so on. */
 static void
 embed_header(struct table *embedded, const struct table *table)
 {
-	const struct slab slab = {table_room(embedded, embedded->columns), embedded->columns, true};
+	struct cell *const names = table_room(embedded, embedded->columns);
 	struct text name = {0};
 
 	for (size_t j = 0; j < embedded->columns; j++, name.length = 0) {
@@ -94,23 +94,10 @@ embed_header(struct table *embedded, const struct table *table)
 			text_end(&name,
 			         number_whole(text_room(&name, NUMBER_ROOM), j / table->columns));
 		}
-		slab.cell[j] = cell_of(name.bytes, name.length, CELL_WORD);
+		names[j] = cell_of(embedded, (struct field){name.bytes, name.length, 0}, CELL_WORD);
 	}
 	free(name.bytes);
-	table_add_slab(embedded, slab);
-	table_add_row(embedded, slab.cell);
-}
-
-/* A new slab in the table, which ends with copies of the cells. */
-static struct slab
-copy_of(struct table *table, const struct cell *cells, size_t count, size_t room)
-{
-	const struct slab slab = {table_room(table, room), room, true};
-
-	memset(slab.cell, 0, room * sizeof *slab.cell);
-	for (size_t i = 0; i < count; i++)
-		slab.cell[room - count + i] = cell_copy(&cells[i]);
-	return slab;
+	table_add_row(embedded, names);
 }
 
 /* With the rows stored latest first, each is already followed by those before it. */
@@ -118,17 +105,14 @@ void
 table_embed(struct table *table, struct embedding *embedding)
 {
 	const size_t d = table->columns, depth = embedding->depth;
-	const struct slab past = embedding->past.slabs && embedding->past.columns == d
-	                             ? *embedding->past.slab
-	                             : (struct slab){0};
-
+	size_t run =
+	    embedding->columns == d ? embedding->past.columns : 0; /* cells of this sequence */
 	struct table embedded = {
 	    .columns = d * depth, .headed = table->headed, .row_names = table->row_names};
-	const struct slab slab =
-	    copy_of(&embedded, past.cell, past.count, past.count + table->rows * d);
-	struct cell *latest = slab.cell + table->rows * d;
-	size_t run = past.count; /* cells of the present sequence */
+	struct cell *latest = table_room(&embedded, run + table->rows * d) + table->rows * d;
 
+	if (run)
+		memcpy(latest, *embedding->past.row, run * sizeof *latest);
 	for (size_t i = 0, a = 0; i <= table->rows; i++) {
 		for (; a < table->asides && table->aside[a].row == i; a++) {
 			table_add_aside(&embedded, table->aside[a].text);
@@ -137,21 +121,22 @@ table_embed(struct table *table, struct embedding *embedding)
 		if (i < table->headed) {
 			embed_header(&embedded, table);
 		} else if (i < table->rows) {
-			latest -= d;
-			for (size_t j = 0; j < d; j++)
-				latest[j] = cell_copy(&table->row[i][j]);
+			latest = memcpy(latest - d, table->row[i], d * sizeof *latest);
 			if ((run += d) >= d * depth)
 				table_add_row(&embedded, latest);
 		}
 	}
-	table_add_slab(&embedded, slab);
-	table_free(&embedding->past);
-	run = MIN(run, d * (depth - 1));
-	table_add_slab(&embedding->past, copy_of(&embedding->past, latest, run, run));
-	embedding->past.columns = d;
-	table->asides = 0;
-	table_free(table);
+	table->rows = table->asides = embedding->past.rows = 0;
+	table_append(&embedded, table);
+	table_append(&embedded, &embedding->past);
 	*table = embedded;
+
+	struct table *const past = &embedding->past;
+	embedding->columns = d;
+	past->columns = MIN(run, d * (depth - 1));
+	table_add_row(past, table_room(past, past->columns));
+	for (size_t j = 0; j < past->columns; j++)
+		past->row[0][j] = cell_of(past, cell_field(&latest[j]), latest[j].kind);
 }
 
 static void

@@ -1,13 +1,9 @@
-#include "table/print.h"
-
+/* Tables to standard output. */
 #include <locale.h>
-#include <math.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <wchar.h>
 
-#include "base/base.h"
-#include "text/text.h"
+#include "table/table.h"
 
 enum { STRETCH = 4096 }; /* the columns formatted at a time, as a row may be millions long */
 
@@ -73,12 +69,6 @@ width_of(const char *text, size_t length)
 }
 
 static void
-add(struct text *text, const char *string)
-{
-	text_add(text, string, strlen(string));
-}
-
-static void
 spell(struct text *text, const struct page *page, const struct cell *cell)
 {
 	const struct field field = cell_field(cell);
@@ -88,7 +78,7 @@ spell(struct text *text, const struct page *page, const struct cell *cell)
 	const bool splits = dialect == QUOTE_CSV && memchr(field.text, ',', field.length);
 
 	if (!field.length)
-		add(text, may_be_empty ? "" : cell->kind == CELL_MISSING ? "NA" : "\"\"");
+		text_string(text, may_be_empty ? "" : cell->kind == CELL_MISSING ? "NA" : "\"\"");
 	else if (cell->kind == CELL_WORD || splits || dialect > QUOTE_TSV)
 		quote(text, field.text, field.length, dialect);
 	else
@@ -188,7 +178,7 @@ add_cell(struct text *text, const struct page *page, const struct cell *cell, si
 		}
 	}
 	if (heat)
-		add(text, shaded ? " \033[0m" : last ? "" : " ");
+		text_string(text, shaded ? " \033[0m" : last ? "" : " ");
 }
 
 static void
@@ -230,9 +220,9 @@ add_asides(struct text *text, const struct page *page, size_t a, size_t row)
 
 	for (; a < table->asides && table->aside[a].row == row; a++)
 		if (page->form == FORM_LATEX && row > table->headed && row < table_height(table)) {
-			add(text, "\\hline\n");
+			text_string(text, "\\hline\n");
 		} else if (page->form != FORM_LATEX && page->form != FORM_MARKDOWN) {
-			add(text, table->aside[a].text ? table->aside[a].text : "");
+			text_string(text, table->aside[a].text ? table->aside[a].text : "");
 			text_char(text, '\n');
 		}
 	return a;
@@ -266,11 +256,11 @@ add_stretches(void *context, size_t first, size_t last, struct text *text)
 	for (; first < last; first++) {
 		if (!j) {
 			a = add_asides(text, page, a, i);
-			add(text, style->opening);
+			text_string(text, style->opening);
 		}
 		add_cells(text, page, i, j, MIN(j + STRETCH, width));
 		if ((j += STRETCH) >= width) {
-			add(text, style->closing);
+			text_string(text, style->closing);
 			j = 0;
 			i++;
 		}
@@ -284,20 +274,20 @@ add_head(struct text *text, struct page *page)
 	const size_t width = table_width(page->table);
 	const bool latex = page->form == FORM_LATEX, headed = page->table->headed;
 
-	add(text, latex ? "\\begin{tabular}{" : "");
+	text_string(text, latex ? "\\begin{tabular}{" : "");
 	for (size_t j = 0; j < width && (latex || !headed); j++) {
-		add(text, !latex ? "|" : page->column[j].lean < 0 ? "l" : "r");
+		text_string(text, !latex ? "|" : page->column[j].lean < 0 ? "l" : "r");
 		repeat(text, ' ', latex ? 0 : page->column[j].width + 2);
 	}
-	add(text, latex ? "}\n" : headed ? "" : "|\n");
+	text_string(text, latex ? "}\n" : headed ? "" : "|\n");
 	add_stretches(page, 0, headed ? page->stretches : 0, text);
 	page->first = headed;
 	for (size_t j = 0; j < width && !latex; j++) {
-		add(text, "| ");
+		text_string(text, "| ");
 		repeat(text, '-', page->column[j].width - 1);
-		add(text, page->column[j].lean < 0 ? "- " : ": ");
+		text_string(text, page->column[j].lean < 0 ? "- " : ": ");
 	}
-	add(text, !latex ? "|\n" : headed ? "\\hline\n" : "");
+	text_string(text, !latex ? "|\n" : headed ? "\\hline\n" : "");
 }
 
 void
@@ -313,7 +303,7 @@ table_write(const struct table *table, enum form form)
 	if (form > FORM_TSV)
 		measure(&page);
 	if (markup) {
-		add(&text, after_markup ? "\n" : "");
+		text_string(&text, after_markup ? "\n" : "");
 		add_head(&text, &page);
 		after_markup = true;
 	}
@@ -321,7 +311,7 @@ table_write(const struct table *table, enum form form)
 	output_items((height - page.first) * page.stretches, MIN(width, STRETCH), add_stretches,
 	             &page);
 	add_asides(&text, &page, first_aside(table, height), height);
-	add(&text, markup && form == FORM_LATEX ? "\\end{tabular}\n" : "");
+	text_string(&text, markup && form == FORM_LATEX ? "\\end{tabular}\n" : "");
 	output_text(&text);
 	FREE(text.bytes, page.column);
 }

@@ -1,8 +1,5 @@
+/* Tables and their cells. */
 #include "table/table.h"
-
-#include <math.h>
-
-#include "base/base.h"
 
 enum { LARGEST_ARENA = 2 << 20 }; /* cells */
 
@@ -14,15 +11,17 @@ struct arena {
 };
 
 struct cell
-cell_of(const char *text, size_t length, enum cell_kind kind)
+cell_of(struct table *owner, struct field text, enum cell_kind kind)
 {
-	struct cell cell = {.length = (uint8_t)length, .kind = (uint8_t)kind};
+	struct cell cell = {.length = (uint8_t)text.length, .kind = (uint8_t)kind};
 
-	if (length <= CELL_ROOM) {
-		memcpy(cell.bytes, text, length);
+	if (text.length <= CELL_ROOM) {
+		memcpy(cell.bytes, text.text, text.length);
 		return cell;
 	}
-	char *const string = string_of(text, length);
+	char *const string =
+	    memcpy(table_room(owner, text.length / sizeof cell + 1), text.text, text.length);
+	string[text.length] = 0;
 	memcpy(cell.bytes, &string, sizeof string);
 	cell.length = UINT8_MAX;
 	cell.kind = (uint8_t)MAX(kind, CELL_NUMBER);
@@ -30,11 +29,13 @@ cell_of(const char *text, size_t length, enum cell_kind kind)
 }
 
 struct cell
-cell_of_number(double value, struct digits digits)
+cell_of_number(struct table *owner, double value, struct digits digits)
 {
 	char text[NUMBER_ROOM];
 
-	return cell_of(text, (size_t)(number_print(text, value, digits) - text), CELL_PLAIN);
+	return cell_of(owner,
+	               (struct field){text, (size_t)(number_print(text, value, digits) - text), 0},
+	               CELL_PLAIN);
 }
 
 struct field
@@ -46,21 +47,6 @@ cell_field(const struct cell *cell)
 		return (struct field){cell->bytes, cell->length, 0};
 	memcpy(&string, cell->bytes, sizeof string);
 	return (struct field){string, strlen(string), 0};
-}
-
-struct cell
-cell_copy(const struct cell *cell)
-{
-	const struct field field = cell_field(cell);
-
-	return cell_of(field.text, field.length, cell->kind);
-}
-
-void
-cell_free(struct cell *cell)
-{
-	if (cell->length == UINT8_MAX)
-		free((char *)cell_field(cell).text);
 }
 
 double
@@ -79,7 +65,8 @@ table_room(struct table *table, size_t count)
 	struct arena *const old = table->arena;
 
 	if (!old || old->used + count > old->room) {
-		const size_t room = MAX(count, old ? MIN(16 * old->room, LARGEST_ARENA) : 0);
+		const size_t room = MAX(
+		    count, old ? MIN((old->room < 4096 ? 2 : 16) * old->room, LARGEST_ARENA) : 0);
 
 		table->arena = reallocate(NULL, sizeof *old + room * sizeof(struct cell), 1);
 		*table->arena = (struct arena){old, 0, room};
@@ -103,13 +90,6 @@ table_add_aside(struct table *table, char *text)
 }
 
 void
-table_add_slab(struct table *table, struct slab slab)
-{
-	RESERVE(table->slab, table->slab_room, table->slabs + 1);
-	table->slab[table->slabs++] = slab;
-}
-
-void
 table_append(struct table *table, struct table *part)
 {
 	for (size_t a = 0; a < part->asides; a++) {
@@ -118,9 +98,15 @@ table_append(struct table *table, struct table *part)
 	}
 	for (size_t i = 0; i < part->rows; i++)
 		table_add_row(table, part->row[i]);
-	for (size_t s = 0; s < part->slabs; s++)
-		table_add_slab(table, part->slab[s]);
-	part->asides = part->slabs = 0;
+	for (struct arena *arena;
+	     (arena = part->arena);) { /* behind the table's own, which has room */
+		struct arena **const behind = table->arena ? &table->arena->older : &table->arena;
+
+		part->arena = arena->older;
+		arena->older = *behind;
+		*behind = arena;
+	}
+	part->asides = 0;
 	table_free(part);
 }
 
@@ -154,15 +140,12 @@ table_transpose(struct table *table)
 void
 table_free(struct table *table)
 {
-	for (size_t s = 0; s < table->slabs; s++)
-		for (size_t i = 0; table->slab[s].pointers && i < table->slab[s].count; i++)
-			cell_free(&table->slab[s].cell[i]);
 	for (struct arena *arena = table->arena, *older; arena; arena = older) {
 		older = arena->older;
 		free(arena);
 	}
 	for (size_t a = 0; a < table->asides; a++)
 		free(table->aside[a].text);
-	FREE(table->row, table->aside, table->slab);
+	FREE(table->row, table->aside);
 	*table = (struct table){0};
 }

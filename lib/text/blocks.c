@@ -1,10 +1,6 @@
+/* Chains and models, split into their blocks. */
 #include "text/private.h"
 
-#include <string.h>
-
-#include "base/base.h"
-
-#define BLANKS " \t"
 #define EMPTY_CELLS " \t,;" /* a spreadsheet pads its short lines */
 
 enum {
@@ -29,6 +25,9 @@ const char *const block_names[BLOCK_KINDS] = {
     [NOTE_GRID] = "grid",
     [NOTE_TIME] = "time-column",
     [NOTE_KEY] = "by-column",
+    [NOTE_SYMBOL] = "symbol-columns",
+    [NOTE_END] = "end-state",
+    [NOTE_DATES] = "dates",
     [NOTE_STEP] = "time-step",
     [NOTE_GAP] = "gap",
     [NOTE_MISSING] = "missing",
@@ -62,138 +61,133 @@ const char *const block_names[BLOCK_KINDS] = {
     [BLOCK_BARE] = "A",
 };
 
-struct block_file
-blocks_open(const char *path)
+/* What a comment says before any colon; empty for any other line. */
+static struct field
+title_of(const char *line)
 {
-	const bool standard = !strcmp(path, "-");
-	FILE *stream = standard ? stdin : fopen(path, "r");
+	line = skip_blanks(line);
+	if (*line != '#')
+		return field_of("");
+	line += strspn(line, "# \t");
+	size_t length = strcspn(line, ":\r\n");
 
-	if (!stream)
-		fail("%s:", path);
-	return (struct block_file){.name = standard ? "<stdin>" : path, .stream = stream};
+	while (length && is_among(line[length - 1], EMPTY_CELLS))
+		length--;
+	return (struct field){line, length, 0};
 }
 
-/* The next line as a string, whichever way it ends, or NULL. */
-static char *
-next_line(struct block_file *file, struct text *line, bool *ended)
+static bool
+is_titled(struct field title, const char *name)
 {
-	int c;
-
-	file->line++;
-	for (line->length = 0; (c = getc_unlocked(file->stream)) > '\r' || c == '\t';) {
-		if (line->length == MAX_LINE)
-			fail("%s:%zu: line longer than %d MiB", file->name, file->line,
-			     MAX_LINE >> 20);
-		text_char(line, (char)c);
-	}
-	if (ferror(file->stream))
-		fail("%s:", file->name);
-	if (c != '\n' && c != '\r' && c != EOF)
-		fail("%s:%zu: binary data, not text; if it is UTF-16, convert it with iconv",
-		     file->name, file->line);
-	if (c == '\r' && (c = getc_unlocked(file->stream)) != '\n') {
-		ungetc(c, file->stream);
-		c = '\n';
-	}
-	*ended = c == '\n';
-	if (!*ended && !line->length)
-		return NULL;
-	*text_room(line, 1) = 0;
-	return line->bytes + (strncmp(line->bytes, "\xef\xbb\xbf", 3) ? 0 : 3);
+	return name && title.length == strlen(name) && !memcmp(title.text, name, title.length);
 }
 
-/* Cuts a comment down to what stands before its colon, and returns what stands after. */
-static const char *
-cut_remark(char *comment)
+enum block_name
+block_opened(const char *line, enum block_name kinds)
 {
-	char *end = strchrnul(comment, ':');
-	const char *remark = *end ? end + 1 + strspn(end + 1, BLANKS) : "";
+	const struct field title = title_of(line);
 
-	while (end > comment && strchr(EMPTY_CELLS, end[-1]))
-		end--;
-	*end = 0;
-	return remark;
-}
-
-/* What a comment opens; BLOCK_BARE if nothing. */
-static enum block_name
-kind_of(const struct block_file *file, const struct blocks *blocks, const char *name)
-{
-	if (file->wanted && !strcmp(name, file->wanted))
-		return BLOCK_WANTED;
-	for (enum block_name kind = 0; kind < (blocks->version ? BLOCK_BARE : NOTE_RULE); kind++)
-		if (!strcmp(name, block_names[kind]))
+	for (enum block_name kind = 0; title.length && kind < kinds; kind++)
+		if (is_titled(title, block_names[kind]))
 			return kind;
 	return BLOCK_BARE;
 }
 
+size_t
+model_opened(const char *line)
+{
+	const char *const title = title_of(line).text;
+
+	return strncmp(title, MODEL_OPENING " ", sizeof MODEL_OPENING)
+	           ? 0
+	           : strtoul(title + sizeof MODEL_OPENING, NULL, 10);
+}
+
+struct block_file
+blocks_open(const char *path)
+{
+	struct window *input = NEW(1, struct window);
+
+	*input = window_open(path);
+	return (struct block_file){.name = input->name, .input = input};
+}
+
 static void
 add_line(const struct block_file *file, struct blocks *blocks, enum block_name kind,
-         const char *line)
+         const char *line, const char *end)
 {
 	struct block *block = &blocks->block[kind];
-	const bool tall = kind == BLOCK_COVARIANCE || kind == BLOCK_VARIANCE;
+	const bool tall = kind == BLOCK_COVARIANCE || kind >= NOTE_RULE;
 
 	if (file->wanted && kind != BLOCK_WANTED)
 		return;
 	if (!block->rows++)
 		block->line = block->last = file->line;
-	if (!file->wanted && block->rows > MAX_STATES * (tall ? MAX_COLUMNS : 1) + TITLE_LINES)
+	if (!file->wanted &&
+	    block->rows > MAX_STATES * (tall && kind < BLOCK_BARE ? MAX_COLUMNS : 1) + TITLE_LINES)
 		fail("%s:%zu: too many rows for a chain or model: the limit is %d states",
 		     file->name, file->line, MAX_STATES);
 	while (++block->last < file->line) /* keeps the lines' numbers true */
-		text_add(&block->text, "#\n", 2);
+		text_string(&block->text, "#\n");
 	block->last = file->line;
-	text_add(&block->text, line, strlen(line));
+	text_add(&block->text, line, (size_t)(end - line));
 	text_char(&block->text, '\n');
 }
 
 /* Acts on a comment, and returns the block that the lines after it belong to. */
 static enum block_name
-take_comment(const struct block_file *file, struct blocks *blocks, char *name, enum block_name open,
-             bool after_gap)
+take_comment(const struct block_file *file, struct blocks *blocks, const char *line,
+             enum block_name open, bool after_gap)
 {
-	const char *remark = cut_remark(name);
-	const enum block_name kind = kind_of(file, blocks, name);
+	const struct field title = title_of(line);
+	const enum block_name kind =
+	    is_titled(title, file->wanted)
+	        ? BLOCK_WANTED
+	        : block_opened(line, blocks->version ? BLOCK_BARE : NOTE_RULE);
 	struct block *block = &blocks->block[kind];
 
-	if (!strncmp(name, MODEL_OPENING " ", sizeof MODEL_OPENING) && !blocks->version)
-		blocks->version = strtoul(name + sizeof MODEL_OPENING, NULL, 10);
-	blocks->closed = !strcmp(name, MODEL_CLOSING);
+	blocks->version = blocks->version ? blocks->version : model_opened(line);
+	blocks->closed = is_titled(title, MODEL_CLOSING);
 	if (kind == BLOCK_BARE) /* a misspelt heading must not add its rows to the block above */
-		return after_gap && *name && !strpbrk(name, BLANKS) ? BLOCK_BARE : open;
+		return after_gap && title.length && strcspn(title.text, " \t") >= title.length
+		           ? BLOCK_BARE
+		           : open;
 	if (block->rows)
-		fail("%s:%zu: a second block %s; the first is at line %zu", file->name, file->line,
-		     name, block->heading);
+		fail("%s:%zu: a second block %.*s; the first is at line %zu", file->name,
+		     file->line, (int)title.length, title.text, block->heading);
 	block->heading = file->line;
 	if (kind < NOTE_COLUMNS || kind > NOTE_PARENT)
 		return kind;
-	add_line(file, blocks, kind, remark);
+	const char *remark = line + strcspn(line, ":\r\n");
+	add_line(file, blocks, kind, skip_blanks(remark + (*remark == ':')), line_end(remark));
 	return open;
 }
 
 bool
 blocks_next(struct block_file *file, struct blocks *blocks)
 {
-	struct text buffer = {0};
+	struct window *const input = file->input;
 	enum block_name open = BLOCK_BARE;
 	size_t blanks = 0, idle = 0;
-	bool ended = true, found = false;
+	bool found = false;
 
 	*blocks = (struct blocks){0};
 	for (enum block_name kind = 0; kind < BLOCK_KINDS; kind++)
 		blocks->block[kind] = (struct block){.file = file->name, .name = block_names[kind]};
-	for (char *line; !blocks->closed && (line = next_line(file, &buffer, &ended));) {
-		char *start = line + strspn(line, BLANKS);
+	for (; !blocks->closed && window_has(input, 0);
+	     window_pass(input, window_after(input, 0))) {
+		const char *const line = input->text, *const end = line_end(line);
 		const bool begun = blocks->block[open].rows > 0;
+		const bool cut = input->unfinished && end + 1 == input->text + input->length;
 
-		if (*start == '#') {
-			open = take_comment(file, blocks, start + strspn(start, "#" BLANKS), open,
-			                    begun && blanks);
-			found |= !ended; /* it may be all that is left of a model */
-			blocks->closed &= ended;
-		} else if (start[strspn(start, EMPTY_CELLS)]) {
-			add_line(file, blocks, open, line);
+		file->line = input->line;
+		window_check_text(input, 0);
+		if (*skip_blanks(line) == '#') {
+			open = take_comment(file, blocks, line, open, begun && blanks);
+			found |= cut; /* it may be all that is left of a model */
+			blocks->closed &= !cut;
+		} else if (line + strspn(line, EMPTY_CELLS) < end) {
+			add_line(file, blocks, open, line, end);
 			found = true;
 			blanks = 0;
 			continue;
@@ -204,15 +198,15 @@ blocks_next(struct block_file *file, struct blocks *blocks)
 			fail("%s:%zu: too many blank lines and comments for a chain or model",
 			     file->name, file->line);
 	}
-	free(buffer.bytes);
+	file->line = input->line;
 	if (blocks->version && !blocks->closed)
 		fail("%s: the model is cut short: it does not end with the line \"# %s\"",
 		     file->name, MODEL_CLOSING);
 	if (found || blocks->version)
 		return true;
 	blocks_free(blocks);
-	if (file->stream != stdin)
-		fclose(file->stream);
+	window_close(input);
+	free(input);
 	return false;
 }
 

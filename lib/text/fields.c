@@ -1,8 +1,7 @@
-#include "text/private.h"
-
-#include <math.h>
-#include <string.h>
+/* A line as fields, and what a field holds. */
 #include <strings.h>
+
+#include "text/private.h"
 
 static bool
 spelt(struct field field, const char *word)
@@ -27,8 +26,8 @@ without_sign(struct field field)
 const char *
 line_end(const char *p)
 {
-	while (!is_line_end(*p))
-		p++;
+	while (!is_line_end(*(p += strcspn(p, "\r\n"))))
+		p++; /* past a NUL */
 	return p;
 }
 
@@ -72,20 +71,30 @@ skip_padding(const char *p, char separator)
 	return p;
 }
 
+const char *
+closing_quote(const char *p, char escape)
+{
+	const char quote = *p;
+
+	for (p++; !is_line_end(*p); p++)
+		if (*p == quote ? p[1] == quote : *p == escape && escape && p[1] == quote)
+			p++;
+		else if (*p == quote)
+			return p;
+	return NULL;
+}
+
 /* Returns what follows the field that opens with a quote at p, or NULL if it is not quoted. */
 static const char *
-take_quoted(struct cursor *cursor, const char *p, struct field *field)
+quoted_end(struct cursor *cursor, const char *p, char escape)
 {
-	const char *close = p + 1;
+	const char *const close = closing_quote(p, escape);
 
-	for (; *close != *p || close[1] == *p; close += 1 + (*close == *p))
-		if (is_line_end(*close)) {
-			cursor->unclosed |= *p == '"';
-			return NULL;
-		}
-	const char *after = skip_padding(close + 1, cursor->separator);
-	*field = (struct field){p + 1, (size_t)(close - p - 1), *p};
-	if (is_line_end(*after) || *after == '#')
+	cursor->unclosed |= !close && !escape && *p == '"';
+	if (!close)
+		return NULL;
+	const char *const after = skip_padding(close + 1, cursor->separator);
+	if (is_line_end(*after) || (*after == '#' && !cursor->strict))
 		return after;
 	if (cursor->separator == ' ')
 		return after > close + 1 ? close + 1 : NULL;
@@ -93,23 +102,19 @@ take_quoted(struct cursor *cursor, const char *p, struct field *field)
 }
 
 static const char *
-take_bare(const char *start, char separator, struct field *field)
+bare_end(const struct cursor *cursor, const char *start)
 {
-	const bool blanks = separator == ' ';
-	const char *p = start, *end;
+	const char separator = cursor->separator, *p = start;
 
-	for (bool hash = false; *p != separator; p++) {
+	for (bool hash = cursor->strict; *p != separator; p++) {
 		if ((unsigned char)*p > '#')
 			continue;
-		if ((blanks && *p == '\t') || is_line_end(*p))
+		if ((separator == ' ' && *p == '\t') || is_line_end(*p))
 			break;
 		if (*p == '#' && !hash && comment_within(start, p, separator))
 			break;
 		hash |= *p == '#';
 	}
-	for (end = p; end > start && is_blank(end[-1]);)
-		end--;
-	*field = (struct field){start, (size_t)(end - start), 0};
 	return p;
 }
 
@@ -118,15 +123,27 @@ field_next(struct cursor *cursor, struct field *field)
 {
 	if (cursor->done)
 		return false;
-	const char *start = skip_padding(cursor->at, cursor->separator);
-	const char *end =
-	    *start == '"' || *start == '\'' ? take_quoted(cursor, start, field) : NULL;
+	const char *const start = skip_padding(cursor->at, cursor->separator), *end = NULL;
 
-	if (!end)
-		end = take_bare(start, cursor->separator, field);
+	if (*start == '"' && !cursor->strict) /* R writes \" for a quote */
+		end = quoted_end(cursor, start, '\\');
+	if (!end && (*start == '"' || (*start == '\'' && !cursor->strict)))
+		end = quoted_end(cursor, start, 0);
+	end = end ? end : bare_end(cursor, start);
+	*field = field_between(start, end, cursor->separator);
 	cursor->done = is_line_end(*end) || *end == '#';
 	cursor->at = end + !cursor->done;
 	return end > start || cursor->separator != ' ';
+}
+
+struct field
+field_at(const char *p, char separator)
+{
+	struct cursor cursor = cursor_at(p, separator);
+	struct field field = {p, 0, 0};
+
+	field_next(&cursor, &field);
+	return field;
 }
 
 bool
@@ -144,25 +161,22 @@ field_is_missing(struct field field)
 	if (field.quote || field.length > 4)
 		return !field.length;
 	return !field.length || spelt(field, "NA") || spelt(field, "?") || spelt(field, "#N/A") ||
-	       spelt(field, "<NA>") || spelt_in_any_case(field, "n/a") ||
+	       spelt(field, "<NA>") || spelt(field, "NaT") || spelt_in_any_case(field, "n/a") ||
 	       spelt_in_any_case(without_sign(field), "nan");
 }
 
-/* 2024-01-31, 1/31/24, 31.1.2024, 31-Jan-2024, 2024-01 or 12:30, and then perhaps the time. */
+/* Numbers with only blanks between are not a date, nor is 1-2-3. */
 static bool
 is_stamp(struct field field)
 {
-	size_t marks = 0, i;
+	size_t digits = 0, marks = 0;
 
-	if (field.length < 4 || !is_digit(*field.text))
-		return false;
-	for (i = 1; i < field.length && !is_blank(field.text[i]); i++) {
-		const char c = field.text[i];
-
-		marks += c == ':' || (c == '-' && i == 4) ? 2 : c == '-' || c == '/' || c == '.';
+	for (size_t i = 0; i < field.length; i++) {
+		digits += is_digit(field.text[i]);
+		marks += !is_digit(field.text[i]) && !is_among(field.text[i], " ,");
 	}
-	return marks >= 2 && (i == field.length || memchr(field.text + i, ':', field.length - i) ||
-	                      !is_digit(field.text[field.length - 1]));
+	return marks && digits > (marks > 2 ? 0U : 2U) + (marks == 2) &&
+	       !isnan(date_parse(field, &(struct calendar){0}));
 }
 
 enum kind
@@ -189,14 +203,72 @@ field_kind(struct field field, char point, double *value)
 	return is_stamp(field) ? FIELD_STAMP : FIELD_WORD;
 }
 
+bool
+field_is_formula(struct field field)
+{
+	size_t i = 0;
+	double value;
+
+	while (i < field.length && field.text[i] == '\'')
+		i++;
+	return field.length > i + 1 && is_among(field.text[i], "=+-@\t") &&
+	       (i || field_kind(field, 0, &value) != FIELD_NUMBER);
+}
+
+bool
+field_is_mistyped(struct field field)
+{
+	size_t digits = 0, foreign = 0;
+
+	for (size_t i = 0; i < field.length; i++) {
+		digits += is_digit(field.text[i]);
+		foreign += !strchr("0123456789+-.,eE", field.text[i]);
+	}
+	return digits && foreign <= 1 &&
+	       (strchr("0123456789+-.", *field.text) ||
+	        memchr(field.text, '.', field.length) != NULL) &&
+	       !field.quote;
+}
+
+bool
+field_is_grouped(struct field field)
+{
+	size_t i = field.length && *field.text == '-', run = 0, groups = 0;
+
+	for (; i < field.length; i++) {
+		const unsigned char c = (unsigned char)field.text[i];
+
+		if (is_digit((char)c)) {
+			run++;
+		} else if ((c & 0xc0) != 0x80) { /* a narrow or no-break space is one mark */
+			if (!(strchr(",.'_ ", c) || c > 0x7f) ||
+			    (groups ? run != 3 : run < 1 || run > 3))
+				return false;
+			groups++;
+			run = 0;
+		}
+	}
+	return (groups > 1 && run) || (groups == 1 && run == 3);
+}
+
 struct field
 field_unquoted(struct field field, struct text *scratch)
 {
-	if (!field.quote || !memchr(field.text, field.quote, field.length))
+	const char *const end = field.text + field.length;
+
+	if (!field.quote || (!memchr(field.text, field.quote, field.length) &&
+	                     !memchr(field.text, INNER_BREAK, field.length)))
 		return field;
 	scratch->length = 0;
-	for (size_t i = 0; i < field.length; i += field.text[i] == field.quote ? 2 : 1)
-		text_char(scratch, field.text[i]);
+	for (const char *p = field.text; p < end; p++) {
+		const bool escapes =
+		    end - p > 1 && p[1] == field.quote &&
+		    (*p == field.quote || (*p == '\\' && (end - p == 2 || p[2] != p[1])));
+
+		p += escapes;
+		if (*p != INNER_CR)
+			text_char(scratch, (char)(*p == INNER_BREAK ? ' ' : *p));
+	}
 	return (struct field){scratch->bytes, scratch->length, field.quote};
 }
 

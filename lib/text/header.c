@@ -1,18 +1,5 @@
+/* The names of the fields: from a header line, or failing that from comments. */
 #include "text/private.h"
-
-#include <ctype.h>
-#include <stdio.h>
-#include <string.h>
-
-static struct field
-first_field(const char *line, char separator)
-{
-	struct cursor cursor = cursor_at(line, separator);
-	struct field field = {line, 0, 0};
-
-	field_next(&cursor, &field);
-	return field;
-}
 
 static bool
 is_count(struct field field)
@@ -22,10 +9,11 @@ is_count(struct field field)
 
 /* A line one field short is a header above row names, or else a title that happens to fit. */
 static bool
-has_row_names(const struct layout *layout, struct window *input)
+has_row_names(struct scanner *s)
 {
-	const struct field name = first_field(input->text + layout->first, layout->separator);
-	const size_t next = window_after(input, layout->first);
+	const struct layout *const layout = &s->layout;
+	const struct field name = field_at(s->input.text + layout->first, layout->separator);
+	const size_t next = window_after(&s->input, layout->first);
 	double value, following;
 
 	if (field_kind(name, 0, &value) != FIELD_NUMBER || name.quote)
@@ -35,36 +23,46 @@ has_row_names(const struct layout *layout, struct window *input)
 		return false;
 	if (layout->separator != ' ' && layout->fields > 2)
 		return true;
-	return window_has(input, next) &&
-	       field_kind(first_field(input->text + next, layout->separator), 0, &following) ==
+	return scanner_has(s, next) &&
+	       field_kind(field_at(s->input.text + next, layout->separator), 0, &following) ==
 	           FIELD_NUMBER &&
 	       following == value + 1;
 }
 
+static void
+set_name(struct layout *layout, size_t f, struct field name)
+{
+	if (!layout->name) {
+		layout->name = NEW(layout->fields, char *);
+		for (size_t i = 0; i < layout->fields; i++)
+			layout->name[i] = string_of("", 0);
+	}
+	free(layout->name[f]);
+	layout->name[f] = field_string(name);
+}
+
 /* The line gives the names of the last `count` fields. */
 static void
-take_names(struct layout *layout, const char *line, char separator, size_t count)
+take_names(struct layout *layout, struct cursor cursor, size_t count)
 {
-	struct cursor cursor = cursor_at(line, separator);
-	struct field field = {"", 0, 0};
+	struct field field;
 
-	layout->name = NEW(layout->fields, char *);
-	for (size_t f = 0; f < layout->fields; f++) {
-		if (f + count >= layout->fields)
-			field_next(&cursor, &field);
-		layout->name[f] = field_string(field);
-	}
+	for (size_t f = layout->fields - count; f < layout->fields && field_next(&cursor, &field);
+	     f++)
+		set_name(layout, f, field);
 }
 
 /* Splits a line as the rows are split, unless its own separator gives the better count. */
 static struct shape
-as_header(const struct layout *layout, const struct window *input, const struct shape *own)
+as_header(const struct scanner *s, const struct shape *own)
 {
-	struct shape shape =
-	    shape_with(input->text + own->at, layout->separator, layout->fields + 1);
+	const size_t fields = s->layout.fields;
 
-	shape.at = own->at;
-	return own->separator != ' ' && own->count == layout->fields ? *own : shape;
+	return shape_with(s, own->at,
+	                  (char)(own->separator != ' ' && own->count == fields
+	                             ? own->separator
+	                             : s->layout.separator),
+	                  fields);
 }
 
 static bool
@@ -75,19 +73,20 @@ has_every_name(const struct shape *header, const struct shape *row)
 
 /* "x" above "1,5" is what a spreadsheet makes of one column with decimal commas. */
 static bool
-is_split_number(const struct window *input, const struct shape *header, const struct shape *row)
+is_split_number(const struct scanner *s, const struct shape *header, const struct shape *row)
 {
-	const struct shape whole = shape_with(input->text + row->at, ' ', 1);
+	const struct shape whole = shape_with(s, row->at, ' ', 1);
 
 	return header->count == 1 && row->separator == ',' && whole.count == 1 &&
-	       whole.numbers == 1 && shape_with(input->text + header->at, ',', 1).words == 1;
+	       whole.numbers == 1 && shape_with(s, header->at, ',', 1).words == 1;
 }
 
-static bool
-try_header(struct layout *layout, struct window *input, struct shape header,
-           const struct shape *row, bool known)
+static void
+try_header(struct scanner *s, struct shape header, const struct shape *row, bool known)
 {
-	if (is_split_number(input, &header, row)) {
+	struct layout *const layout = &s->layout;
+
+	if (is_split_number(s, &header, row)) {
 		layout->separator = ' ';
 		layout->fields = 1;
 	} else if (has_every_name(&header, row)) {
@@ -95,21 +94,19 @@ try_header(struct layout *layout, struct window *input, struct shape header,
 	} else if (header.count == row->count && header.words > 1 &&
 	           2 * header.words > header.count) {
 		header.filled = header.count; /* the last columns have no names */
-	} else if (header.filled + 1 == row->filled && (known || has_row_names(layout, input))) {
+	} else if (header.filled + 1 == row->filled && (known || has_row_names(s))) {
 		layout->fields = row->filled;
 	} else {
-		return false;
+		return;
 	}
 	layout->header = header.at;
-	take_names(layout, input->text + header.at, header.separator, header.filled);
-	return true;
+	take_names(layout, shape_cursor(s, &header), header.filled);
 }
 
 /* pandas calls unnamed columns 0, 1, 2, after an empty field above the row names. */
 static bool
-is_numbering(const char *line, char separator)
+is_numbering(struct cursor cursor)
 {
-	struct cursor cursor = cursor_at(line, separator);
 	struct field field;
 	double value, due = -1;
 
@@ -120,78 +117,159 @@ is_numbering(const char *line, char separator)
 	return due > 0;
 }
 
+static bool
+has_twin_names(const struct scanner *s, const struct shape *header)
+{
+	struct cursor cursor = shape_cursor(s, header);
+	struct words seen = {0};
+
+	for (struct field field; field_next(&cursor, &field);)
+		words_add(&seen, field.text, field.length);
+	const bool twins = seen.count < header->filled;
+	words_free(&seen);
+	return twins;
+}
+
+/*
+ * The nearest line that fits.  It yields to such a line just above it if it holds units or repeats
+ * a name, or if it stands above a line that names only the index, as pandas stacks them.
+ */
+static void
+take_header(struct scanner *s, const struct shape *above, size_t count, const struct shape *row,
+            bool known)
+{
+	const bool stacked = count > 1 && above[count - 1].filled == 1 &&
+	                     above[count - 1].count == row->count && row->count > 1;
+
+	for (size_t i = count; i-- && !s->layout.name;) {
+		const struct shape header = as_header(s, &above[i]),
+		                   upper = as_header(s, &above[i ? i - 1 : 0]);
+
+		if (line_is_comment(s->input.text + header.at) ||
+		    (i && window_after(&s->input, upper.at) == header.at &&
+		     upper.count == header.count && !upper.numbers && has_every_name(&upper, row) &&
+		     !line_is_comment(s->input.text + upper.at) &&
+		     (shape_is_units(s, &header) ||
+		      ((stacked || has_twin_names(s, &header)) && !has_twin_names(s, &upper)))))
+			continue;
+		if (known || header.words > header.numbers)
+			try_header(s, header, row, known);
+	}
+	if (stacked && s->layout.name && s->layout.header != above[count - 1].at)
+		set_name(&s->layout, 0,
+		         field_at(s->input.text + above[count - 1].at, row->separator));
+}
+
 /* GROMACS names the first column by the x axis, and the others by their legends. */
 static void
-take_legends(struct layout *layout, const struct window *input)
+take_legend(struct layout *layout, const char *line)
 {
-	for (size_t at = 0; at < layout->first; at = window_after(input, at)) {
-		struct cursor cursor = cursor_at(input->text + at, ' ');
-		struct field word[4];
-		size_t count = 0;
+	const char *const quote = line + strcspn(line, "\"\r\n");
+	char *const command = string_of(line, MIN((size_t)(quote - line), 64));
+	const char *const number = strpbrk(command, "0123456789");
+	const size_t f = number && strstr(command, "legend") ? strtoul(number, NULL, 10) + 1
+	                 : strstr(command, "xaxis") && strstr(command, "label") ? 0
+	                                                                        : NOWHERE;
 
-		while (count < COUNT(word) && field_next(&cursor, &word[count]))
-			count++;
-		if (count < COUNT(word) || *word[0].text != '@' || !word[3].quote)
-			continue;
-		const bool legend = *word[1].text == 's' && !strncmp(word[2].text, "legend", 6);
-		const size_t f = legend ? strtoul(word[1].text + 1, NULL, 10) + 1 : 0;
-		if (f >= layout->fields || (!legend && strncmp(word[1].text, "xaxis", 5)))
-			continue;
-		if (!layout->name)
-			take_names(layout, "\n", ' ', 0);
-		free(layout->name[f]);
-		layout->name[f] = field_string(word[3]);
+	if (*quote == '"' && f < layout->fields)
+		set_name(layout, f, field_at(quote, ' '));
+	free(command);
+}
+
+/* A bound such as -pi, 2*pi or 180. */
+static double
+bound_of(const char *text)
+{
+	char *end;
+	const double factor = strtod(text, &end);
+
+	if (end == text)
+		return strncmp(text + is_among(*text, "+-"), "pi", 2) ? NAN
+		       : *text == '-'                                 ? -M_PI
+		                                                      : M_PI;
+	return strncmp(end + (*end == '*'), "pi", 2) ? factor : factor * M_PI;
+}
+
+/* PLUMED's "#! SET min_phi -pi" and "#! SET max_phi pi", given what follows the SET. */
+static void
+take_bound(struct layout *layout, const char *setting)
+{
+	if (strncmp(setting, "min_", 4) && strncmp(setting, "max_", 4))
+		return;
+	const struct field name = field_at(setting + 4, ' ');
+	const size_t f = field_named(layout, name, 0);
+	const double bound = bound_of(skip_blanks(name.text + name.length));
+
+	if (f == NOWHERE || !(fabs(bound) < 1e100))
+		return;
+	layout->period = layout->period ? layout->period : NEW(layout->fields, double);
+	layout->period[f] += setting[1] == 'i' ? -bound : bound;
+}
+
+/* A comment names the fields if it has a word for each, units in brackets aside. */
+static void
+take_comment(struct scanner *s, size_t at)
+{
+	struct layout *const layout = &s->layout;
+	struct shape shape = shape_of(s, at);
+
+	if (shape.count != layout->fields)
+		shape = shape_with(s, at, layout->separator, layout->fields);
+	if (shape.count != layout->fields)
+		shape = shape_with(s, at, ' ', layout->fields);
+	const bool spare = shape.count > layout->fields;
+	for (int pass = 0; pass < 2 && shape.words && !shape.numbers && !shape.stamps; pass++) {
+		struct cursor cursor = shape_cursor(s, &shape);
+		size_t f = 0;
+
+		for (struct field field; field_next(&cursor, &field);)
+			if (!(spare && is_among(*field.text, "([")) && ++f && pass)
+				set_name(layout, f - 1, field);
+		if (f != layout->fields)
+			return;
 	}
 }
 
-/* PLUMED's "#! FIELDS", or the last comment, if it has a word for each field. */
+/* PLUMED's "#! FIELDS", GROMACS's legends, or the last comment. */
 static void
-take_comment(struct layout *layout, const struct window *input)
+take_comments(struct scanner *s)
 {
-	const char *names = NULL;
+	struct layout *const layout = &s->layout;
+	const char *const text = s->input.text, *names = NULL;
 
-	for (size_t at = 0; at < layout->first; at = window_after(input, at)) {
-		const char *const line = skip_blanks(input->text + at);
+	for (size_t at = 0; at < layout->first; at = window_after(&s->input, at)) {
+		const char *const line = skip_blanks(text + at);
 
-		if (!strncmp(line, "#! FIELDS ", 10)) {
-			names = line + 10;
-			break;
-		}
+		if (!strncmp(line, "#! FIELDS ", 10))
+			take_comment(s, (size_t)(line - text) + 10);
+		else if (!strncmp(line, "#! SET ", 7))
+			take_bound(layout, skip_blanks(line + 7));
+		else if (*line == '@')
+			take_legend(layout, line);
 		if (line_is_comment(line) && !is_line_end(line[strspn(line, "#%-= \t")]))
 			names = *line == '@' ? NULL : line + strspn(line, "#% ");
 	}
-	if (!names) {
-		take_legends(layout, input);
-		return;
-	}
-	const struct shape shape = shape_of(names, layout->fields);
-	if (shape.count == layout->fields && shape.words && !shape_values(&shape))
-		take_names(layout, names, shape.separator, shape.count);
+	if (names && !layout->name)
+		take_comment(s, (size_t)(names - text));
 }
 
 void
-header_find(struct layout *layout, struct window *input, const struct shape *above, size_t count,
-            const struct shape *row, bool known)
+header_find(struct scanner *s, const struct shape *above, size_t count, const struct shape *row,
+            bool known)
 {
-	if (!count && is_numbering(input->text + layout->first, layout->separator) &&
-	    window_has(input, window_after(input, layout->first))) {
-		layout->header = layout->first;
-		take_names(layout, input->text + layout->header, layout->separator, layout->fields);
-		layout->first = window_after(input, layout->first);
-	}
-	/* The nearest line that fits, but a line of units yields to the one above it. */
-	for (size_t i = count; i-- && !layout->name;) {
-		const struct shape header = as_header(layout, input, &above[i]);
-		const struct shape upper = as_header(layout, input, &above[i ? i - 1 : 0]);
+	struct layout *const layout = &s->layout;
+	const size_t next = window_after(&s->input, layout->first);
 
-		if (i && window_after(input, upper.at) == header.at &&
-		    upper.count == header.count && !upper.numbers && has_every_name(&upper, row) &&
-		    is_units(input->text + header.at, header.separator))
-			continue;
-		if (header.words && (known || header.words > header.numbers))
-			try_header(layout, input, header, row, known);
+	if (!count && is_numbering(cursor_at(s->input.text + layout->first, layout->separator)) &&
+	    scanner_has(s, next)) {
+		take_names(layout, cursor_at(s->input.text + layout->first, layout->separator),
+		           layout->fields);
+		layout->header = layout->first;
+		layout->first = next;
 	}
-	layout->row_names = layout->name && layout->fields > 1 && !*layout->name[0];
+	take_header(s, above, count, row, known);
+	layout->row_names =
+	    layout->name && layout->fields > 1 && (!*layout->name[0] || s->how.labelled);
 	if (!layout->name)
-		take_comment(layout, input);
+		take_comments(s);
 }

@@ -1,9 +1,5 @@
-#include "text/private.h"
-
-#include <stdio.h>
-#include <string.h>
-
-#include "base/base.h"
+/* Standard output. */
+#include "text/text.h"
 
 enum { PIECES = 16, PIECE_WEIGHT = 16384 };
 

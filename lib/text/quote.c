@@ -1,41 +1,17 @@
+/* Words written so that they stay text. */
 #include "text/private.h"
-
-#include <stdio.h>
-#include <string.h>
-
-static void
-add(struct text *text, const char *string)
-{
-	text_add(text, string, strlen(string));
-}
-
-static bool
-among(char c, const char *set)
-{
-	return c && strchr(set, c);
-}
 
 /* Whether the reader would split, trim or skip the word, or take it for a missing value. */
 static bool
 needs_quotes(const char *word, size_t length, const char *separators)
 {
-	if (field_is_missing((struct field){word, length, 0}) || among(*word, "%@' \xef") ||
-	    word[length - 1] == ' ')
+	if (field_is_missing((struct field){word, length, 0}) || is_among(*word, "%@&' \xef") ||
+	    is_among(word[length - 1], " '"))
 		return true;
 	for (size_t i = 0; i < length; i++)
-		if (among(word[i], "\"#\t,;|") || among(word[i], separators))
+		if (is_among(word[i], "\"#\t,;|") || is_among(word[i], separators))
 			return true;
 	return false;
-}
-
-/* A spreadsheet runs such a cell, quoted or not, unless an apostrophe comes first. */
-static bool
-is_formula(const char *word, size_t length)
-{
-	double value;
-
-	return length > 1 && among(*word, "=+-@\t") &&
-	       field_kind((struct field){word, length, 0}, 0, &value) != FIELD_NUMBER;
 }
 
 static const char *
@@ -54,7 +30,7 @@ latex_for(char c)
 	                                       "{]}",
 	                                       "{*}"};
 
-	return among(c, special) ? spelling[strchr(special, c) - special] : NULL;
+	return is_among(c, special) ? spelling[strchr(special, c) - special] : NULL;
 }
 
 static void
@@ -69,16 +45,16 @@ add_escaped(struct text *text, char c, enum dialect dialect)
 	if ((unsigned char)c < ' ' && (!field || is_line_end(c)))
 		c = ' ';
 	if (dialect == QUOTE_LATEX && latex_for(c)) {
-		add(text, latex_for(c));
+		text_string(text, latex_for(c));
 	} else if (dialect == QUOTE_DOT && c == '&') {
-		add(text, "&amp;");
-	} else if (dialect == QUOTE_GNUPLOT && among(c, "\\\"'`@#")) {
+		text_string(text, "&amp;");
+	} else if (dialect == QUOTE_GNUPLOT && is_among(c, "\\\"'`@#")) {
 		/* In octal, as gnuplot expands backquotes and macros before it reads strings. */
 		char *to = text_room(text, sizeof "\\000");
 
 		text_end(text, to + sprintf(to, "\\%03o", (unsigned char)c));
 	} else {
-		if (field ? c == '"' : among(c, escaped[dialect]))
+		if (field ? c == '"' : is_among(c, escaped[dialect]))
 			text_char(text, field ? '"' : '\\');
 		text_char(text, c);
 	}
@@ -94,10 +70,14 @@ quote(struct text *text, const char *word, size_t length, enum dialect dialect)
 
 	if (enclosed)
 		text_char(text, '"');
-	if (sheet && is_formula(word, length))
+	if (sheet && field_is_formula((struct field){word, length, 0}))
 		text_char(text, '\'');
-	for (size_t i = 0; i < length; i++)
+	for (size_t i = 0; i < length; i++) {
+		if (dialect == QUOTE_LATEX && i && word[i] == word[i - 1] &&
+		    is_among(word[i], "-',"))
+			text_string(text, "{}"); /* or the two would be one dash or quote */
 		add_escaped(text, word[i], dialect);
+	}
 	if (enclosed)
 		text_char(text, '"');
 }

@@ -1,366 +1,649 @@
-/*
- * The lines at hand are cut into pieces and parsed side by side.  A piece stops at a line that it
- * cannot take, and the batch ends there.  The next batch is one piece, which may add words, settle
- * the decimal mark or fail: so these happen in the file's order, however the work was shared.
- */
+/* The scanner's rows as batches of numbers, with their times, keys, labels and kept fields. */
 #include "text/private.h"
-
-#include <math.h>
-#include <string.h>
-#include <time.h>
-
-#include "base/base.h"
 
 enum { MAX_FIELDS = 100 * MAX_COLUMNS }; /* in a file that -c chooses from */
 
-/* Gives each piece its own stretch of the batch, long enough for all the rows it could hold. */
-static size_t
-share_out(struct reader *reader)
+#define FAULT_SYMBOL FAULT_OWN
+#define FAULT_TIME (FAULT_OWN + 1)
+
+/* The arrays of a batch, with room to spare.  Those not in use are NULL. */
+struct parsed {
+	struct rows rows;
+	uint32_t *blanks, *line, *key; /* lines are counted from the reader's first_line */
+	double *extra[EXTRAS];
+	struct field *stamp, *kept, *key_parts;
+	char *text; /* a copy of the lines, for those fields to point into */
+	size_t room, text_room;
+};
+
+/* What a piece has made. */
+struct yield {
+	size_t rows;
+	uint32_t blanks; /* since its last row */
+	unsigned orders;
+	const char *no_symbol, *no_time; /* the first field that deserves each notice */
+};
+
+struct reader {
+	struct scanner scanner;
+	struct plan first, later, *plan; /* the present file's is one of the two */
+	struct facts *facts;             /* of the first file; it owns their names */
+	char **kept_name;
+	bool dense; /* every field is a value that stays in its place */
+	bool dated; /* the clock is dates */
+
+	struct sequences *sequences;
+	struct words keys;
+	struct date_votes votes;
+	unsigned orders;
+	bool told_of_symbol, told_of_time;
+
+	uint8_t opens; /* the marks due to the next row */
+	bool touching; /* no blank line has come since the last row */
+
+	struct parsed now, spare; /* this batch, and one that may still be in use */
+	size_t first_line, settled_at;
+	struct yield yield[WINDOW_PIECES];
+};
+
+/* Tiles to rows.  This runs beside other pieces, so it neither prints nor fails. */
+
+/* The fields of a place as one, joined by a mark.  Of words, any missing part makes it empty. */
+static struct field
+joined(struct piece *piece, size_t row, const struct place *place, char mark)
 {
-	struct span spans[WINDOW_PIECES];
-	const size_t count = window_spans(&reader->input, spans, reader->alone ? 1 : WINDOW_PIECES);
-	size_t row = 0, line = 0;
+	if (place->count == 1)
+		return tile_field(&piece->tile, row, *place->field);
+	piece->joint.length = 0;
+	for (size_t i = 0; i < place->count; i++) {
+		const struct field part =
+		    field_unquoted(tile_field(&piece->tile, row, place->field[i]), &piece->scratch);
 
-	for (size_t i = 0; i < count; i++) {
-		const size_t lines = span_lines(spans[i]),
-		             bytes = (size_t)(spans[i].end - spans[i].start);
+		if (mark != ',' && field_is_missing(part))
+			return field_of("");
+		if (i)
+			text_char(&piece->joint,
+			          (char)(mark == '-' && !is_digit(*part.text) ? ' ' : mark));
+		for (size_t k = 0; k < part.length; k++) {
+			if (part.text[k] == '+' && mark == '+')
+				text_char(&piece->joint, '\\');
+			text_char(&piece->joint, part.text[k]);
+		}
+	}
+	*text_room(&piece->joint, 1) = 0;
+	return (struct field){piece->joint.bytes, piece->joint.length, 0};
+}
 
-		reader->piece[i] =
-		    (struct piece){spans[i], row, line, .scratch = reader->piece[i].scratch};
-		row += MIN(lines, bytes / reader->layout.fields + 1);
-		line += lines;
+static void
+take_numbers(const struct scanner *s, struct piece *piece, size_t f, double *x, size_t stride)
+{
+	const struct tile *const tile = &piece->tile;
+
+	for (size_t row = 0; row < tile->rows; row++, x += stride)
+		if (isnan(*x = tile->value[row * tile->fields + f]) &&
+		    (!tile_number(s, tile, row, f, x) || isinf(*x)))
+			piece_stop(piece, row, f, FAULT_NUMBER);
+}
+
+/* Only a piece that is alone may add to a dictionary.  It may hold one word more, for a header. */
+static void
+take_words(const struct reader *reader, struct piece *piece, struct yield *yield,
+           const struct place *place, struct words *words, double *x)
+{
+	const struct scanner *const s = &reader->scanner;
+	const bool closed = s->how.closed && words == s->how.words;
+
+	for (size_t row = 0; row < piece->tile.rows; row++) {
+		const struct field spelt = joined(piece, row, place, '+'),
+		                   word = field_unquoted(spelt, &piece->scratch);
+
+		x[row] = NAN;
+		if (scanner_is_missing(s, word))
+			continue;
+		if (field_is_missing(word)) {
+			if (!yield->no_symbol && word.length == 2 && words == s->how.words)
+				yield->no_symbol = spelt.text;
+			continue;
+		}
+		const size_t number = words_find(words, word.text, word.length);
+		x[row] = (double)number;
+		if (number < words->count || closed)
+			continue;
+		if (!s->alone || words->count > MAX_STATES || memchr(word.text, 0, word.length) ||
+		    memchr(word.text, INNER_BREAK, word.length) ||
+		    memchr(word.text, INNER_CR, word.length))
+			piece_stop(piece, row, *place->field, FAULT_SYMBOL);
+		else
+			words_add(words, word.text, word.length);
 	}
-	if (row >= reader->now.room) {
-		reader->now.room = row + row / 8 + 1;
-		RESIZE(reader->now.rows.x, reader->now.room * reader->now.rows.d);
-		RESIZE(reader->now.rows.mark, reader->now.room);
-		RESIZE(reader->now.blanks, reader->now.room);
-		RESIZE(reader->now.lines, reader->now.room);
+}
+
+/* "Total" in place of a date marks a row that is no time step. */
+static void
+take_times(const struct reader *reader, struct piece *piece, struct yield *yield,
+           struct calendar *calendar, double *time)
+{
+	const struct scanner *const s = &reader->scanner;
+	const struct place *const place = &reader->plan->extra[EXTRA_TIME];
+	const struct tile *const tile = &piece->tile;
+	const size_t f = *place->field;
+
+	for (size_t row = 0; row < tile->rows; row++) {
+		if (!reader->dated && !isnan(time[row] = tile->value[row * tile->fields + f]))
+			continue;
+		const struct field field = joined(piece, row, place, '-');
+		if (reader->dated && !isnan(time[row] = date_parse(field, calendar)))
+			continue;
+		const enum kind kind = scanner_kind(s, field, 0, &time[row]);
+		if (kind == FIELD_STAMP)
+			time[row] = date_parse(field, calendar);
+		if (kind == FIELD_MISSING || kind == FIELD_STAMP ||
+		    (!reader->dated && isfinite(time[row])))
+			continue;
+		time[row] = NAN;
+		if (s->how.time || (reader->dated && !f && !is_digit(*field.text)))
+			piece_stop(piece, row, f, FAULT_TIME);
+		else if (!yield->no_time)
+			yield->no_time = tile_field(tile, row, f).text;
 	}
-	return count;
+}
+
+/* A key, or a column that may yet have a role. */
+static void
+take_extra(const struct reader *reader, struct piece *piece, size_t e, double *x)
+{
+	const struct place *const place = &reader->plan->extra[e];
+	const struct tile *const tile = &piece->tile;
+	const size_t f = *place->field;
+	const bool words =
+	    e == EXTRA_KEY || reader->facts[*reader->first.extra[e].field].content == HOLDS_WORDS;
+
+	for (size_t row = 0; row < tile->rows; row++)
+		if (words)
+			x[row] = word_value(joined(piece, row, place, ','));
+		else if (isnan(x[row] = tile->value[row * tile->fields + f]))
+			field_kind(tile_field(tile, row, f), 0, &x[row]);
+}
+
+/* Points at the batch's copy of each field.  The last may be stretched to cover several. */
+static void
+take_spelt(const struct reader *reader, const struct tile *tile, size_t first, size_t last,
+           struct field *to, size_t stride)
+{
+	for (size_t row = 0; row < tile->rows; row++, to += stride) {
+		const struct field end = tile_field(tile, row, last);
+
+		*to = tile_field(tile, row, first);
+		if (last != first && end.text > to->text)
+			*to =
+			    (struct field){to->text, (size_t)(end.text + end.length - to->text), 0};
+		to->text =
+		    to->length ? reader->now.text + (to->text - reader->scanner.input.text) : "";
+	}
+}
+
+static void
+take_fields(const struct reader *reader, const struct tile *tile, size_t t)
+{
+	const struct parsed *const now = &reader->now;
+	const struct plan *const plan = reader->plan;
+	const struct place *const time = &plan->extra[EXTRA_TIME], *const key =
+	                                                               &plan->extra[EXTRA_KEY];
+	const size_t parts = reader->first.extra[EXTRA_KEY].count;
+	size_t first = NOWHERE, last = 0;
+
+	for (size_t i = 0; i < time->count; i++) {
+		first = MIN(first, time->field[i]);
+		last = MAX(last, time->field[i]);
+	}
+	if (now->stamp && time->count)
+		take_spelt(reader, tile, first, last, now->stamp + t, 1);
+	for (size_t k = 0; k < reader->first.keeps && k < plan->keeps; k++)
+		take_spelt(reader, tile, plan->kept[k], plan->kept[k],
+		           now->kept + t * reader->first.keeps + k, reader->first.keeps);
+	for (size_t i = 0; now->key_parts && i < key->count; i++)
+		take_spelt(reader, tile, key->field[i], key->field[i],
+		           now->key_parts + t * parts + i, parts);
+	for (size_t row = t; now->stamp && !time->count && row < t + tile->rows; row++)
+		now->stamp[row] = field_of("");
+}
+
+static void
+take_values(const struct reader *reader, struct piece *piece, struct yield *yield, double *x)
+{
+	const struct scanner *const s = &reader->scanner;
+	const struct columns *const columns = &reader->plan->columns;
+	const size_t d = columns->count;
+
+	if (reader->plan->symbols) {
+		const struct place one = {.count = 1, .field = {*columns->field}};
+
+		take_words(reader, piece, yield, columns->symbol.count ? &columns->symbol : &one,
+		           s->how.words, x);
+		return;
+	}
+	if (reader->dense && piece->tile.plain)
+		memcpy(x, piece->tile.value, piece->tile.rows * d * sizeof *x);
+	else
+		for (size_t c = 0; c < d; c++)
+			take_numbers(s, piece, columns->field[c], x + c, d);
+	for (size_t m = 0; m < s->missing.count; m++)
+		for (size_t i = 0; !isnan(s->sentinel[m]) && i < piece->tile.rows * d; i++)
+			x[i] = x[i] == s->sentinel[m] ? NAN : x[i];
+}
+
+static void
+parse_piece(void *self, size_t i, struct piece *piece)
+{
+	struct reader *const reader = self;
+	const struct scanner *const s = &reader->scanner;
+	const struct parsed *const now = &reader->now;
+	const struct place *const extra = reader->plan->extra;
+	const struct tile *const tile = &piece->tile;
+	struct calendar calendar = {0};
+	struct yield yield = {0};
+
+	if (now->text)
+		memcpy(now->text + (piece->at - s->input.text), piece->at,
+		       (size_t)(piece->end - piece->at));
+	for (size_t t = piece->first_row; piece_next(s, piece); t += tile->rows) {
+		yield.blanks += tile->kind == LINE_BLANK && !s->how.join;
+		for (size_t e = 0; e < EXTRAS; e++) {
+			for (size_t row = 0; now->extra[e] && !extra[e].count && row < tile->rows;
+			     row++)
+				now->extra[e][t + row] = NAN;
+			if (!now->extra[e] || !extra[e].count)
+				continue;
+			if (e == EXTRA_TIME)
+				take_times(reader, piece, &yield, &calendar, now->extra[e] + t);
+			else if (e == EXTRA_LABEL)
+				take_words(reader, piece, &yield, &extra[e], s->how.labels,
+				           now->extra[e] + t);
+			else
+				take_extra(reader, piece, e, now->extra[e] + t);
+		}
+		take_values(reader, piece, &yield, now->rows.x + t * now->rows.d);
+		if (!tile->rows)
+			continue;
+		if (now->text)
+			take_fields(reader, tile, t);
+		memset(now->rows.mark + t, 0, tile->rows);
+		memset(now->blanks + t, 0, tile->rows * sizeof *now->blanks);
+		for (size_t row = 0, rows = tile->rows, line = tile->line; row < rows; row++)
+			now->line[t + row] = (uint32_t)(line + row);
+		now->rows.mark[t] = yield.blanks ? ROW_OPENS : 0;
+		now->blanks[t] = yield.blanks;
+		yield.blanks = 0;
+		yield.rows += tile->rows;
+	}
+	yield.orders = calendar.orders;
+	reader->yield[i] = yield;
+}
+
+/* Pieces to a batch. */
+
+/* One of a batch's arrays, and the bytes that it has for each row: none if it is not in use. */
+struct array {
+	void *pointer;
+	size_t size;
+};
+
+enum { ARRAYS = EXTRAS + 8 };
+
+static void
+list_arrays(const struct reader *reader, struct parsed *p, struct array array[ARRAYS])
+{
+	const struct reading *const how = &reader->scanner.how;
+	const struct place *const extra = reader->first.extra;
+	const size_t parts = how->unordered ? 0 : extra[EXTRA_KEY].count,
+	             field = sizeof(struct field);
+	const struct array own[] = {
+	    {&p->rows.x, MAX(reader->first.columns.count, 1) * sizeof(double)},
+	    {&p->rows.mark, 1},
+	    {&p->blanks, sizeof(uint32_t)},
+	    {&p->line, sizeof(uint32_t)},
+	    {&p->key, parts ? sizeof(uint32_t) : 0},
+	    {&p->key_parts, parts * field},
+	    {&p->stamp, how->stamps && extra[EXTRA_TIME].count ? field : 0},
+	    {&p->kept, reader->first.keeps * field},
+	};
+
+	memcpy(array + EXTRAS, own, sizeof own);
+	for (size_t e = 0; e < EXTRAS; e++)
+		array[e] = (struct array){&p->extra[e], extra[e].count && !(e == EXTRA_KEY && parts)
+		                                            ? sizeof(double)
+		                                            : 0};
+}
+
+static char *
+bytes_of(struct array array)
+{
+	char *bytes;
+
+	memcpy(&bytes, array.pointer, sizeof bytes);
+	return bytes;
+}
+
+static void
+make_room(struct reader *reader, const struct array *array, size_t rows)
+{
+	struct parsed *const now = &reader->now;
+
+	if (rows >= now->room) {
+		now->room = rows + rows / 8 + 1;
+		for (size_t a = 0; a < ARRAYS; a++) {
+			free(bytes_of(array[a]));
+			const char *const bytes =
+			    array[a].size ? reallocate(NULL, now->room, array[a].size) : NULL;
+			memcpy(array[a].pointer, &bytes, sizeof bytes);
+		}
+	}
+	if (now->stamp || now->kept || now->key_parts)
+		RESERVE(now->text, now->text_room, reader->scanner.input.whole);
+	now->rows = (struct rows){0, reader->first.columns.count, now->rows.x, now->rows.mark};
 }
 
 /* Adds a piece's rows to the batch, after *blanks blank lines. */
 static void
-append(struct reader *reader, const struct piece *piece, uint32_t *blanks)
+append(struct reader *reader, const struct array *array, size_t i, uint32_t *blanks)
 {
-	struct rows *const rows = &reader->now.rows;
-	const size_t to = rows->count, from = piece->row, count = piece->rows;
+	const struct yield *const yield = &reader->yield[i];
+	const struct window *const input = &reader->scanner.input;
+	struct parsed *const now = &reader->now;
+	const size_t to = now->rows.count, from = reader->scanner.piece[i].first_row;
 
-	if (to != from) {
-		memmove(rows->x + to * rows->d, rows->x + from * rows->d,
-		        count * rows->d * sizeof *rows->x);
-		memmove(rows->mark + to, rows->mark + from, count);
-		memmove(reader->now.blanks + to, reader->now.blanks + from,
-		        count * sizeof *reader->now.blanks);
-		memmove(reader->now.lines + to, reader->now.lines + from,
-		        count * sizeof *reader->now.lines);
-	}
-	if (count) {
-		reader->now.blanks[to] += *blanks;
-		if (reader->opens & ROW_FILE && reader->touching && !reader->now.blanks[to])
-			reader->now.blanks[to] = 1;
-		rows->mark[to] |= reader->opens;
-		rows->count += count;
+	for (size_t a = 0; to != from && a < ARRAYS; a++)
+		if (array[a].size)
+			memmove(bytes_of(array[a]) + to * array[a].size,
+			        bytes_of(array[a]) + from * array[a].size,
+			        yield->rows * array[a].size);
+	if (yield->rows) {
+		now->blanks[to] += *blanks;
+		if (reader->opens & ROW_FILE && reader->touching && !now->blanks[to])
+			now->blanks[to] = 1;
+		now->rows.mark[to] |= reader->opens;
+		now->rows.count += yield->rows;
 		*blanks = reader->opens = 0;
 		reader->touching = true;
 	}
-	if (piece->blanks) {
-		*blanks += piece->blanks;
+	if (yield->blanks) {
+		*blanks += yield->blanks;
 		reader->opens |= ROW_OPENS;
 		reader->touching = false;
 	}
+	reader->orders |= yield->orders;
+	if (yield->no_symbol && !reader->told_of_symbol)
+		WINDOW_SAY(notice, input, (size_t)(yield->no_symbol - input->text), "%s",
+		           "took NA as a missing value; if it is a symbol, put it in quotes");
+	if (yield->no_time && !reader->told_of_time)
+		WINDOW_SAY(notice, input, (size_t)(yield->no_time - input->text),
+		           "cannot read the time \"%s\", so took it as missing",
+		           field_shown(field_at(yield->no_time, reader->scanner.layout.separator)));
+	reader->told_of_symbol |= yield->no_symbol != NULL;
+	reader->told_of_time |= yield->no_time != NULL;
 }
 
-/* The input's first line stopped a piece that was working alone. */
+/* A day above 12 proves the order of day and month; else the model does, or the smoother steps. */
 static void
-resolve(struct reader *reader, const struct piece *piece)
+order_dates(struct reader *reader)
 {
-	struct layout *const layout = &reader->layout;
-	double value;
+	const struct reading *const how = &reader->scanner.how;
+	const unsigned proved = reader->orders & ~(1U << ORDER_UNKNOWN);
+	const enum date_order known =
+	    reader->scanner.trained ? how->like->timing.order : ORDER_UNKNOWN;
+	enum date_order *const order = &reader->first.columns.timing.order;
+	const bool was_swapped = *order == MONTH_FIRST;
+	double *const time = reader->now.extra[EXTRA_TIME];
 
-	window_check_text(&reader->input, 0);
-	if (piece->fault == FAULT_DATE)
-		WINDOW_SAY(fail, &reader->input, 0,
-		           "field 1: not a date: \"%s\"; if this is a summary, remove it",
-		           field_shown(piece->field));
-	if (piece->fault == FAULT_SYMBOL)
-		WINDOW_SAY(fail, &reader->input, 0,
-		           "more than %d distinct symbols, the limit on states", MAX_STATES);
-	if (piece->fault == FAULT_NUMBER && layout->point == POINT_OPEN &&
-	    field_kind(piece->field, 0, &value) == FIELD_NUMBER && isfinite(value))
-		layout_settle_point(layout, &reader->input, piece->field, reader->how.like);
-	else if (piece->fault == FAULT_SHAPE ||
-	         shape_with(reader->input.text, layout->separator, layout->fields).count !=
-	             layout->fields)
-		layout_refuse_row(layout, &reader->input, 0);
-	else
-		layout_refuse_number(layout, &reader->input, 0, piece->index, piece->field);
+	if (proved == (1U << DAY_FIRST | 1U << MONTH_FIRST))
+		fail("%s: some dates have the day first and others the month; write them all one "
+		     "way",
+		     reader->scanner.input.name);
+	if (!proved && !known)
+		date_votes_add(&reader->votes, time, reader->now.rows.count);
+	*order = proved  ? (proved >> MONTH_FIRST ? MONTH_FIRST : DAY_FIRST)
+	         : known ? known
+	         : reader->votes.roughness[0] == reader->votes.roughness[1] ? ORDER_UNKNOWN
+	         : reader->votes.roughness[1] < reader->votes.roughness[0]  ? MONTH_FIRST
+	                                                                    : DAY_FIRST;
+	if (reader->sequences && was_swapped != (*order == MONTH_FIRST))
+		sequences_swap(reader->sequences);
+	if (reader->sequences && *order == MONTH_FIRST)
+		dates_swap(time, reader->now.rows.count);
+}
+
+/* A row a day within twelve days could as well be a row a month. */
+static void
+tell_of_dates(const struct reader *reader)
+{
+	const struct date_votes *const votes = &reader->votes;
+
+	if (reader->orders == 1U << ORDER_UNKNOWN && votes->days > 1 && votes->days <= 12 &&
+	    votes->rows < 2 * votes->days)
+		notice("%s: the dates could have the day or the month first; took the %s, which "
+		       "gives the shorter steps",
+		       reader->scanner.input.name,
+		       reader->first.columns.timing.order == MONTH_FIRST ? "month" : "day");
 }
 
 static void
-warn(struct reader *reader, const char *line)
+number_keys(struct reader *reader)
 {
-	WINDOW_SAY(notice, &reader->input, (size_t)(line - reader->input.text), "%s",
-	           line_is_comment(line)
-	               ? "took this as a comment; if it is a row, quote its first field"
-	               : "took a row of empty cells as a time step with no values");
-	reader->warned = true;
-}
+	const struct parsed *const now = &reader->now;
+	const size_t parts = reader->first.extra[EXTRA_KEY].count,
+	             here = reader->plan->extra[EXTRA_KEY].count;
+	struct text key = {0}, scratch = {0};
 
-static void
-take_turn(void *context, size_t turn)
-{
-	struct reader *const reader = context;
+	for (size_t t = 0; t < now->rows.count; t++, key.length = 0) {
+		for (size_t i = 0; i < here; i++) {
+			const struct field part =
+			    field_unquoted(now->key_parts[t * parts + i], &scratch);
 
-	if (turn)
-		piece_parse(reader, turn - 1);
-	else
-		chore_do(&reader->input.chore);
-}
-
-static double
-seconds_of(struct field field)
-{
-	struct tm date = {0};
-	double value;
-
-	if (field_kind(field, 0, &value) != FIELD_STAMP)
-		return value;
-	const char *rest = strptime(field.text, "%Y-%m-%d", &date);
-	if (rest && rest < field.text + field.length && !strptime(rest + 1, "%H:%M:%S", &date))
-		strptime(rest + 1, "%H:%M", &date);
-	return rest ? (double)timegm(&date) : NAN;
-}
-
-/* Takes the fields that are not values from the lines that have just been parsed. */
-static void
-take_roles(struct reader *reader, const char *text, size_t length)
-{
-	struct parsed *const now = &reader->now;
-	struct columns *const columns = &reader->choice.columns;
-	const size_t count = now->rows.count;
-	struct field *fields = NEW(reader->layout.fields + 1, struct field);
-
-	now->spelt.length = 0;
-	text_add(&now->spelt, text, length + 1);
-	text = now->spelt.bytes;
-	if (reader->time)
-		RESIZE(now->time, count), RESIZE(now->stamp, count);
-	if (reader->key)
-		RESIZE(now->key, count);
-	if (reader->label)
-		RESIZE(now->label, count);
-	if (reader->keeps)
-		RESIZE(now->kept, count * reader->keeps);
-	for (size_t t = 0, line = 0; t < count; t++) {
-		for (; line < now->lines[t]; line++)
-			text = line_after(line_end(text));
-		struct cursor cursor = cursor_at(text, reader->layout.separator);
-		for (size_t f = 1; f <= reader->layout.fields; f++)
-			field_next(&cursor, &fields[f]);
-		const struct field key = fields[reader->key], label = fields[reader->label];
-		for (size_t k = 0; k < reader->keeps; k++)
-			now->kept[t * reader->keeps + k] = fields[reader->kept[k] + 1];
-		if (reader->label)
-			now->label[t] =
-			    field_is_missing(label)
-			        ? NAN
-			        : (double)words_add(reader->how.labels, label.text, label.length);
-		if (reader->key) {
-			const size_t known = reader->keys.count;
-
-			now->key[t] = (uint32_t)words_add(&reader->keys, key.text, key.length);
-			now->rows.mark[t] |= now->key[t] == known ? ROW_OPENS : 0;
+			text_add(&key, ",", i > 0);
+			text_add(&key, part.text, strnlen(part.text, part.length));
 		}
-		if (reader->time) {
-			now->time[t] = seconds_of(now->stamp[t] = fields[reader->time]);
-			if (columns->timing.step == 0 && now->time[t] > reader->last)
-				columns->timing.step = now->time[t] - reader->last;
-			reader->last = now->time[t];
-		}
+		now->key[t] = (uint32_t)words_add(&reader->keys, here ? key.bytes : "", key.length);
 	}
-	free(fields);
+	FREE(key.bytes, scratch.bytes);
+}
+
+static void
+find_sequences(struct reader *reader)
+{
+	const struct parsed *const now = &reader->now;
+
+	if (now->key)
+		number_keys(reader);
+	const size_t t =
+	    sequences_mark(reader->sequences, now->rows, now->extra[EXTRA_TIME], now->key);
+	if (t < now->rows.count)
+		fail("%s:%zu: the rows are not in time order; if the newest come first, turn the "
+		     "file with "
+		     "(head -n 1 FILE; tail -n +2 FILE | tac); to take them as they are, use "
+		     "--time none",
+		     reader_file(reader), reader_line(reader, t));
+}
+
+static void
+resolve(struct reader *reader, enum fault fault)
+{
+	struct scanner *const s = &reader->scanner;
+	const struct piece *const piece = s->piece;
+	const struct shape shape = shape_of(s, 0);
+	bool header = s->layout.header != NOWHERE && shape.count == s->layout.fields &&
+	              shape.words == shape.count;
+	struct cursor cursor = shape_cursor(s, &shape);
+
+	/* The same names in another order begin another file. */
+	for (struct field field; header && field_next(&cursor, &field);)
+		header = field_named(&s->layout, field, 0) != NOWHERE;
+	window_check_text(&s->input, 0);
+	if (fault == FAULT_HEADING || (header && s->input.line > reader->settled_at))
+		s->settled = false;
+	else if (fault == FAULT_TIME)
+		WINDOW_SAY(fail, &s->input, 0, "field %zu: not a %s: \"%s\"%s", piece->index + 1,
+		           reader->dated ? "date" : "time", field_shown(piece->field),
+		           is_digit(*piece->field.text) ? "" : "; if this is a summary, remove it");
+	else if (fault == FAULT_SYMBOL && strcspn(piece->field.text, "\v\f") < piece->field.length)
+		WINDOW_SAY(fail, &s->input, 0,
+		           "field %zu: a symbol may not hold a vertical tab or form feed",
+		           piece->index + 1);
+	else if (fault == FAULT_SYMBOL)
+		WINDOW_SAY(fail, &s->input, 0, "more than %d distinct symbols, the limit on states",
+		           MAX_STATES);
+	else
+		scanner_resolve(s,
+		                !s->layout.name && s->how.symbols && !shape.numbers ? RECIPE : "");
 }
 
 /* Parses what is at hand; false if that made no batch. */
 static bool
 parse(struct reader *reader)
 {
-	struct window *const input = &reader->input;
-	const size_t count = share_out(reader);
-	const struct piece *piece = reader->piece;
-	const char *const start = input->text;
+	struct scanner *const s = &reader->scanner;
+	struct parsed *const now = &reader->now;
+	struct array array[ARRAYS];
 	uint32_t blanks = 0;
 
-	if (count == 1) { /* too little to share; and a piece alone may add words */
-		chore_do(&input->chore);
-		piece_parse(reader, 0);
-	} else {
-		parallel(1 + count, take_turn, reader);
-	}
-	if (piece->fault && !piece->lines && reader->alone)
-		resolve(reader, piece);
-	reader->now.rows.count = 0;
-	reader->first_line = input->line;
-	reader->alone = false;
-	for (; piece < reader->piece + count && !reader->alone; piece++) {
-		append(reader, piece, &blanks);
-		if (piece->doubtful && !reader->warned)
-			warn(reader, piece->doubtful);
-		reader->alone = piece->fault;
-		if (piece->lines)
-			window_pass(input, (size_t)(piece->span.start - input->text), piece->lines);
-	}
-	reader->now.blanks[reader->now.rows.count] = blanks;
-	if (reader->time || reader->key || reader->label || reader->keeps)
-		take_roles(reader, start, (size_t)(input->text - start));
-	return reader->now.rows.count || blanks;
+	list_arrays(reader, now, array);
+	make_room(reader, array, scanner_cut(s));
+	scanner_parse(s, parse_piece, reader);
+	for (size_t i = 0; i < s->pieces; i++)
+		append(reader, array, i, &blanks);
+	now->blanks[now->rows.count] = blanks;
+	reader->first_line = s->input.line;
+	if (reader->orders)
+		order_dates(reader);
+	if (reader->sequences)
+		find_sequences(reader);
+	const enum fault fault = scanner_advance(s);
+	if (fault)
+		resolve(reader, fault);
+	return now->rows.count || blanks;
 }
 
+/* Files. */
+
+/* The model's timing holds if it is in the units of this file's clock. */
 static void
-choice_free(struct choice *choice)
+begin_timing(struct reader *reader)
 {
-	columns_free(&choice->columns);
-	free(choice->left_out.bytes);
-}
+	const struct scanner *const s = &reader->scanner;
+	const struct place *const time = &reader->first.extra[EXTRA_TIME];
+	const struct facts *const clock = &s->layout.facts[*time->field];
+	struct timing *const timing = &reader->first.columns.timing;
 
-static void
-map_columns(struct reader *reader, const struct columns *columns)
-{
-	RESIZE(reader->column, columns->fields);
-	reader->dense = columns->count == columns->fields && !reader->choice.symbols;
-	for (size_t f = 0; f < columns->fields; f++)
-		reader->column[f] = NOWHERE;
-	for (size_t c = 0; c < columns->count; c++) {
-		if (reader->column[columns->field[c]] != NOWHERE)
-			fail("%s: column %zu is chosen twice", reader->input.name,
-			     columns->field[c] + 1);
-		reader->column[columns->field[c]] = c;
-		reader->dense &= columns->field[c] == c;
+	timing->clocked = time->count;
+	timing->seconds = time->count && (reader->dated || movement_is_unix_time(clock->movement));
+	if (s->trained && s->how.like->timing.step > 0 &&
+	    (!time->count ||
+	     (s->how.like->time.count && (s->how.like->timing.seconds || !reader->dated)))) {
+		*timing = s->how.like->timing;
+		timing->clocked = time->count;
 	}
-	reader->now.rows.d = columns->count;
-}
-
-static size_t
-field_given(const struct reader *reader, const char *name, size_t otherwise)
-{
-	size_t count;
-
-	if (!name)
-		return otherwise <= reader->layout.fields ? otherwise : 0;
-	size_t *fields = list_fields(name, &reader->layout, &reader->input, &count);
-	const size_t field = *fields + 1;
-	free(fields);
-	return field;
-}
-
-static void
-find_roles(struct reader *reader)
-{
-	const struct reading *how = &reader->how;
-	struct columns *const columns = &reader->choice.columns;
-	const struct columns *like = how->like ? how->like : columns;
-	const bool same = like->fields == reader->layout.fields;
-
-	reader->time = field_given(reader, how->time, reader->dated ? 1 : same * like->time.field);
-	reader->key = field_given(reader, how->by, same * like->key.field);
-	reader->label = field_given(reader, how->label, 0);
-	columns->time.field = reader->time;
-	columns->key.field = reader->key;
-	columns->timing = like->timing;
-	columns->timing.seconds |= reader->dated || how->dt.amount > 0;
-	if (how->dt.amount > 0)
-		columns->timing.step = how->dt.amount;
-	reader->last = NAN;
-	if (!how->keep || reader->kept)
+	if (s->how.unordered)
 		return;
-	reader->kept = list_fields(how->keep, &reader->layout, &reader->input, &reader->keeps);
-	reader->kept_name = NEW(reader->keeps, char *);
-	for (size_t k = 0; k < reader->keeps; k++) {
+	timing_settle(timing, NULL, 0, 0, &s->how);
+	if (time->count || reader->first.extra[EXTRA_KEY].count)
+		reader->sequences = sequences_new(&s->how, timing);
+}
+
+/* Keeps what later files, and the caller, will want to know of the first. */
+static void
+begin(struct reader *reader)
+{
+	const struct scanner *const s = &reader->scanner;
+	struct columns *const columns = &reader->first.columns;
+	struct text missing = {0};
+
+	reader->facts = COPY(s->layout.facts, s->layout.fields);
+	for (size_t f = 0; f < s->layout.fields; f++) {
+		reader->facts[f].name = string_of(reader->facts[f].name, SIZE_MAX);
+		reader->facts[f].movement = COPY(reader->facts[f].movement, 1);
+	}
+	reader->kept_name = NEW(reader->first.keeps, char *);
+	for (size_t k = 0; k < reader->first.keeps; k++) {
+		const size_t f = reader->first.kept[k];
 		char number[NUMBER_ROOM];
 
-		*number_whole(number, reader->kept[k] + 1) = 0;
-		reader->kept_name[k] = string_of(
-		    reader->layout.name ? reader->layout.name[reader->kept[k]] : number, SIZE_MAX);
+		*number_whole(number, f + 1) = 0;
+		reader->kept_name[k] =
+		    string_of(s->layout.name ? s->layout.name[f] : number, SIZE_MAX);
 	}
+	for (size_t m = 0; m < s->missing.count; m++) {
+		text_string(&missing, s->missing.word[m]);
+		text_char(&missing, m + 1 < s->missing.count ? ',' : 0);
+	}
+	columns->missing = missing.bytes;
+	const char *const end = s->how.end || !s->trained ? s->how.end : s->how.like->end;
+	columns->end = end ? string_of(end, SIZE_MAX) : NULL;
+	begin_timing(reader);
 }
 
 /* Settles a file's layout and columns; false if it has no rows.  Later files follow the first. */
 static bool
 settle(struct reader *reader)
 {
-	struct window *const input = &reader->input;
-	struct layout *const layout = &reader->layout;
-	const bool later = reader->now.rows.d;
-	struct reading how = reader->how;
+	struct scanner *const s = &reader->scanner;
+	const bool later = reader->plan;
 
-	if (later) {
-		how.like = how.like ? how.like : &reader->choice.columns;
-		how.symbols = reader->choice.symbols ? SYMBOLS_ALWAYS : SYMBOLS_NEVER;
+	if (later && !s->how.no_values) {
+		s->how.like = s->how.like ? s->how.like : &reader->first.columns;
+		s->how.symbols = reader->first.symbols ? SYMBOLS_ALWAYS : SYMBOLS_NEVER;
 	}
-	char *const listed = list_first_name(how.list);
-	const struct expecting expecting = {
-	    .name = listed || !how.like || !how.like->name ? listed : how.like->name[0],
-	    .like = how.like,
-	    .symbols = how.like && how.symbols,
-	    .live = how.like,
-	    .most = MAX_FIELDS,
-	};
-	reader->settled = layout_settle(layout, input, &expecting);
-	free(listed);
-	if (!reader->settled)
+	s->live = s->how.like;
+	if (!(s->settled = layout_settle(s)))
 		return false;
+	plan_free(&reader->later);
+	reader->later = (struct plan){0};
+	reader->plan = later ? &reader->later : &reader->first;
+	*reader->plan = plan_choose(s, later ? &reader->first : NULL);
 
-	struct choice choice =
-	    columns_choose(layout, input, &how, reader->how.like ? "the model" : "the first file");
+	const struct columns *const columns = &reader->plan->columns;
+	const struct place *const time = &reader->plan->extra[EXTRA_TIME];
+	const struct facts *const clock = &s->layout.facts[*time->field];
+	reader->dated =
+	    time->count && (time->count > 1 || clock->content == HOLDS_DATES ||
+	                    (clock->compact && (!s->how.like || s->how.like->timing.seconds ||
+	                                        !s->how.like->time.count)));
+	reader->dense = columns->count == columns->fields;
+	for (size_t c = 0; c < columns->count; c++)
+		reader->dense &= columns->field[c] == c;
 	if (!later)
-		reader->choice = choice;
-	map_columns(reader, &choice.columns);
-	if (later)
-		choice_free(&choice);
-	if (layout->header != NOWHERE && layout->fields > 1) {
-		const char *const header = input->text + layout->header;
-
-		reader->header = string_of(header, (size_t)(line_end(header) - header));
-	}
-	reader->dated = shape_with(input->text + layout->first, layout->separator, 0).stamps;
-	find_roles(reader);
-	layout_enter(layout, input);
+		begin(reader);
+	reader->settled_at = s->input.line;
+	layout_enter(s);
 	reader->opens = ROW_OPENS | ROW_FILE;
-	reader->alone = true;
+	s->alone = true;
 	return true;
-}
-
-static void
-close_file(struct reader *reader)
-{
-	window_close(&reader->input);
-	layout_free(&reader->layout);
-	free(reader->header);
-	reader->header = NULL;
-	reader->settled = false;
 }
 
 bool
 reader_next(struct reader *reader, struct batch *batch)
 {
+	struct scanner *const s = &reader->scanner;
+	const struct parsed *const now = &reader->now;
+
 	for (;;) {
-		if ((reader->settled || settle(reader)) && window_has(&reader->input, 0)) {
-			if (!parse(reader))
+		if (!(s->settled || settle(reader)) || !window_has(&s->input, 0)) {
+			if (scanner_next_file(s))
 				continue;
-			*batch =
-			    (struct batch){reader->now.rows, reader->now.time,  reader->now.stamp,
-			                   reader->now.key,  reader->now.label, reader->now.kept,
-			                   reader->keeps,    reader->now.blanks};
+			tell_of_dates(reader);
+			reader->orders = 0;
+			return false;
+		}
+		if (parse(reader)) {
+			*batch = (struct batch){now->rows,
+			                        now->extra[EXTRA_TIME],
+			                        now->stamp,
+			                        now->key,
+			                        now->extra[EXTRA_LABEL],
+			                        now->kept,
+			                        reader->first.keeps,
+			                        .blanks = now->blanks};
+			memcpy(batch->extra, now->extra, sizeof now->extra);
 			return true;
 		}
-		chore_do(&reader->input.chore);
-		close_file(reader);
-		if (!reader->paths_left)
-			return false;
-		reader->paths_left--;
-		reader->input = window_open(*reader->paths++);
 	}
 }
 
@@ -369,9 +652,8 @@ reader_defer(struct reader *reader, void (*run)(void *), void *context)
 {
 	const struct parsed held = reader->now;
 
-	reader->input.chore = (struct chore){run, context};
+	reader->scanner.input.deferred = (struct deferred){run, context};
 	reader->now = reader->spare;
-	reader->now.rows.d = held.rows.d;
 	reader->spare = held;
 }
 
@@ -379,9 +661,14 @@ static struct reader *
 reader_of(struct window input, const struct reading *how)
 {
 	struct reader *reader = NEW(1, struct reader);
+	struct scanner *const s = &reader->scanner;
 
-	reader->how = *how;
-	reader->input = input;
+	s->how = *how;
+	s->trained = how->like;
+	s->most = MAX_FIELDS;
+	s->input = input;
+	scanner_add_missing(s, how->like ? how->like->missing : NULL);
+	scanner_add_missing(s, how->missing);
 	return reader;
 }
 
@@ -391,8 +678,8 @@ reader_open(char *const *paths, size_t count, const struct reading *how)
 	struct reader *reader = reader_of(window_open(count ? *paths : "-"), how);
 
 	if (count) {
-		reader->paths = paths + 1;
-		reader->paths_left = count - 1;
+		reader->scanner.paths = paths + 1;
+		reader->scanner.paths_left = count - 1;
 	}
 	return reader;
 }
@@ -407,19 +694,19 @@ reader_open_text(const char *name, size_t line, const char *text, size_t length,
 const struct columns *
 reader_columns(const struct reader *reader)
 {
-	return &reader->choice.columns;
+	return &reader->first.columns;
+}
+
+struct facts *
+reader_facts(struct reader *reader)
+{
+	return reader->facts;
 }
 
 bool
 reader_has_symbols(const struct reader *reader)
 {
-	return reader->choice.symbols;
-}
-
-const char *
-reader_left_out(const struct reader *reader)
-{
-	return reader->choice.left_out.bytes ? reader->choice.left_out.bytes : "";
+	return reader->first.symbols;
 }
 
 const char *
@@ -437,33 +724,39 @@ reader_key(const struct reader *reader, uint32_t key)
 const char *
 reader_file(const struct reader *reader)
 {
-	return reader->input.name;
+	return reader->scanner.input.name;
 }
 
 size_t
 reader_line(const struct reader *reader, size_t row)
 {
-	return reader->first_line + reader->now.lines[row];
+	return reader->first_line + reader->now.line[row];
 }
 
 static void
-parsed_free(struct parsed *parsed)
+parsed_free(const struct reader *reader, struct parsed *parsed)
 {
-	FREE(parsed->rows.x, parsed->rows.mark, parsed->blanks, parsed->lines, parsed->time,
-	     parsed->label, parsed->stamp, parsed->kept, parsed->key, parsed->spelt.bytes);
+	struct array array[ARRAYS];
+
+	list_arrays(reader, parsed, array);
+	for (size_t a = 0; a < ARRAYS; a++)
+		free(bytes_of(array[a]));
+	free(parsed->text);
 }
 
 void
 reader_close(struct reader *reader)
 {
-	close_file(reader);
-	choice_free(&reader->choice);
-	for (size_t i = 0; i < WINDOW_PIECES; i++)
-		free(reader->piece[i].scratch.bytes);
-	parsed_free(&reader->now);
-	parsed_free(&reader->spare);
-	for (size_t k = 0; k < reader->keeps; k++)
+	scanner_close(&reader->scanner);
+	parsed_free(reader, &reader->now);
+	parsed_free(reader, &reader->spare);
+	for (size_t f = 0; f < reader->first.columns.fields; f++)
+		FREE((char *)reader->facts[f].name, reader->facts[f].movement);
+	for (size_t k = 0; k < reader->first.keeps; k++)
 		free(reader->kept_name[k]);
+	plan_free(&reader->first);
+	plan_free(&reader->later);
+	sequences_free(reader->sequences);
 	words_free(&reader->keys);
-	FREE(reader->kept, reader->kept_name, reader->column, reader);
+	FREE(reader->facts, reader->kept_name, reader);
 }

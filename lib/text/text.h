@@ -62,6 +62,12 @@ text_number(struct text *text, double value, struct digits digits)
 
 void text_add(struct text *text, const char *bytes, size_t length);
 
+static inline void
+text_string(struct text *text, const char *string)
+{
+	text_add(text, string, strlen(string));
+}
+
 /* Writes the text out, and empties it. */
 void output_text(struct text *text);
 
@@ -139,13 +145,11 @@ void quote(struct text *text, const char *word, size_t length, enum dialect dial
 /* Writes it to standard output. */
 void quote_print(const char *word, enum dialect dialect);
 
-/* A dictionary that numbers words from 0 in the order they are added. */
-
-/* Zeroed, it is empty. */
+/* A dictionary that numbers words from 0 in the order they are added.  Zeroed, it is empty. */
 struct words {
-	size_t count;
+	size_t count, slots;
 	char **word;
-	size_t *slot, slots; /* the hash table */
+	uint32_t *slot; /* the hash table */
 };
 
 /* The word's number, or words->count if it is not there. */
@@ -168,6 +172,7 @@ struct field {
 struct cursor {
 	const char *at;
 	char separator;
+	bool strict;   /* as in RFC 4180: comments, apostrophes and backslashes are plain text */
 	bool done;     /* `at` is then the line's end, or the comment that ends it */
 	bool unclosed; /* a quote was */
 };
@@ -180,47 +185,17 @@ enum kind {
 	FIELD_WORD,
 };
 
-static inline bool
-is_blank(char c)
-{
-	return c == ' ' || c == '\t';
-}
-
-static inline bool
-is_line_end(char c)
-{
-	return c == '\n' || c == '\r';
-}
-
-static inline const char *
-skip_blanks(const char *p)
-{
-	while (is_blank(*p))
-		p++;
-	return p;
-}
-
-/* The start of the next line, given the end of this one. */
-static inline const char *
-line_after(const char *end)
-{
-	return end + 1 + (end[0] == '\r' && end[1] == '\n');
-}
-
 const char *line_end(const char *p);
 bool line_is_comment(const char *line);
 
 static inline struct cursor
 cursor_at(const char *line, char separator)
 {
-	return (struct cursor){line, separator, false, false};
+	return (struct cursor){.at = line, .separator = separator};
 }
 
 /* Takes the next field; false if there is none. */
 bool field_next(struct cursor *cursor, struct field *field);
-
-/* Whether nothing but separators is left. */
-bool fields_are_empty(struct cursor cursor);
 
 /* Also sets *value: NaN unless it is a number or a truth.  A point of 0 is either mark. */
 enum kind field_kind(struct field field, char point, double *value);
@@ -233,9 +208,6 @@ struct field field_unquoted(struct field field, struct text *scratch);
 
 /* The same as a new string. */
 char *field_string(struct field field);
-
-/* Its first bytes, fit to stand in a message; valid until the next call. */
-const char *field_shown(struct field field);
 
 /* The one parser of block files: it splits chains and models into blocks.  See thsom-chain(5). */
 
@@ -264,6 +236,9 @@ enum block_name {
 	NOTE_GRID,
 	NOTE_TIME,
 	NOTE_KEY,
+	NOTE_SYMBOL,
+	NOTE_END,
+	NOTE_DATES,
 	NOTE_STEP,
 	NOTE_GAP,
 	NOTE_MISSING,
@@ -319,7 +294,7 @@ struct blocks {
 
 struct block_file {
 	const char *name;
-	FILE *stream;
+	struct window *input;
 	size_t line;
 	const char *wanted;
 };
@@ -337,16 +312,23 @@ struct block block_find(const char *path, const char *name);
 
 /* The one reader: files as people save them, to batches of rows.  See thsom-sequence(5). */
 
-/* Where a file keeps something other than values. */
+enum { PLACE_FIELDS = 16 };
+
+/* The fields that together hold a row's time, key or symbol.  Zeroed, there are none. */
 struct place {
-	size_t field; /* from 1; 0 if it has no such column */
-	char *name;   /* or NULL */
+	size_t count, field[PLACE_FIELDS]; /* from 0 */
+	char *name;                        /* theirs, with commas between; or NULL */
+	bool declined;                     /* the user said "none", so none is to be looked for */
 };
+
+enum date_order { ORDER_UNKNOWN, DAY_FIRST, MONTH_FIRST }; /* in a date such as 01/02/2024 */
 
 struct timing {
 	double step;  /* the usual time from row to row; 0 if there is neither a clock nor --dt */
 	double gap;   /* a longer step ends a sequence; 0 if none does */
 	bool seconds; /* the unit of both, beside dates or --dt; otherwise it is the clock's own */
+	bool clocked; /* the rows have a clock */
+	enum date_order order;
 };
 
 /* The roles of a file's fields.  A model records this, to read other files alike. */
@@ -358,8 +340,10 @@ struct columns {
 	double *period; /* at which each wraps, or 0; NULL if none does */
 
 	struct place time, key;
+	struct place symbol; /* only if several fields make up the one value */
 	struct timing timing;
 	char *missing; /* more spellings of a missing value, as --missing takes them, or NULL */
+	char *end;     /* the symbol that closes every sequence, or NULL */
 };
 
 static inline double
@@ -370,8 +354,6 @@ columns_period(const struct columns *columns, size_t j)
 
 struct columns columns_copy(const struct columns *columns);
 void columns_free(struct columns *columns);
-
-enum { MANY_TICKS = 9 }; /* the steps in one direction that make a column a clock */
 
 enum symbols {
 	SYMBOLS_NEVER,
@@ -398,6 +380,11 @@ struct reading {
 	const char *list, *time, *by, *missing;
 	struct duration dt, gap;
 	bool join;
+
+	const char *end; /* --end, to be recorded */
+	bool unordered;  /* the caller takes all the rows, and finds their sequences itself */
+	bool labelled;  /* the first line is a header and the first field a name, even if numbers */
+	bool no_values; /* only the kept fields are wanted */
 
 	const char *keep;  /* a list of fields to pass on as they are spelt, or NULL */
 	bool stamps;       /* pass on the clock's spelling too */
@@ -430,6 +417,9 @@ extern const struct flag row_flags[];
 /* Takes the option last returned, if it is one of those. */
 bool row_option(struct reading *how, int key);
 
+/* The extra columns of a batch.  Those after the first three may yet prove to have a role. */
+enum { EXTRA_TIME, EXTRA_KEY, EXTRA_LABEL, EXTRAS = 11 };
+
 /*
  * Rows in the order of the file.  With a key, the rows of different sequences may be interleaved,
  * and ROW_OPENS marks a row that does not follow on from the last row with the same key.
@@ -444,6 +434,7 @@ struct batch {
 	const double *label;       /* NaN if missing */
 	const struct field *kept;  /* `keeps` entries for each row */
 	size_t keeps;
+	double *extra[EXTRAS]; /* for the unordered, with words as word_value() gives them */
 
 	/*
 	 * The blank lines before each row and, in one entry more, after the last.  The join between
@@ -478,8 +469,6 @@ void reader_defer(struct reader *reader, void (*run)(void *context), void *conte
 /* These hold from the first row on. */
 const struct columns *reader_columns(const struct reader *reader);
 bool reader_has_symbols(const struct reader *reader);
-const char *reader_left_out(const struct reader *reader); /* "1 (date), 6 (weather)", or "" */
-
 const char *reader_kept_name(const struct reader *reader, size_t k); /* else the field's number */
 
 /* How a key is spelt; valid until the next batch. */
@@ -490,3 +479,106 @@ const char *reader_file(const struct reader *reader);
 size_t reader_line(const struct reader *reader, size_t row);
 
 void reader_close(struct reader *reader);
+
+/* Roles: which columns tell the time or name the recording. */
+
+enum content { HOLDS_NOTHING, HOLDS_NUMBERS, HOLDS_DATES, HOLDS_WORDS, HOLDS_ROW_NAMES };
+
+enum role {
+	ROLE_OPEN,    /* none so far: it is a value if it is read as one, and else left out */
+	ROLE_GIVEN,   /* by the user, or already settled */
+	ROLE_TIME,    /* the clock */
+	ROLE_COUNTER, /* it counts or tells the time, but is not the clock */
+	ROLE_KEY,
+};
+
+/* How a column moves from row to row.  Zeroed, it has seen none. */
+struct movement {
+	size_t rows, rises, falls, pauses;
+	size_t restarts;              /* the falls that come where a sequence opens */
+	uint64_t changed_at, fell_at; /* checksums of the rows at which it does */
+	double last, low, high;
+	double step;       /* the commonest, by Boyer and Moore's majority vote */
+	size_t lead;       /* of the steps like it over the others */
+	uint64_t seen[16]; /* a sample of its values, by their greatest hashes */
+	bool recurs, fractional;
+};
+
+void movement_add(struct movement *movement, double value, bool opens);
+
+/* Whether its values could be seconds since 1970, in this century. */
+static inline bool
+movement_is_unix_time(const struct movement *movement)
+{
+	return movement->low >= 1e9 && movement->high < 4e9;
+}
+
+#define NOWHERE SIZE_MAX
+
+/* What is known of one field of a file. */
+struct facts {
+	const char *name; /* or "" */
+	enum content content;
+	enum role role;
+	size_t value, extra; /* its place among the values and the extra columns, or NOWHERE */
+	struct movement *movement;
+	bool compact; /* its numbers are dates, such as 20240131 */
+	bool paths;   /* its words are such as "a > b" */
+	bool copy;    /* its words are those of another column a row before */
+};
+
+/* Of each field of the first file.  The movements are those of its first rows. */
+struct facts *reader_facts(struct reader *reader);
+
+/* Whether the column's movement so far leaves any role open to it. */
+bool facts_undecided(const struct facts *facts);
+
+/* Gives the open columns their roles, but leaves something to learn: numbers, or else `words`. */
+void roles_find(struct facts *facts, size_t fields, bool words);
+
+/* The fields with this role; and the same with their names, which the caller frees. */
+struct place roles_place(const struct facts *facts, size_t fields, enum role role);
+struct place place_named(struct place place, const struct facts *facts);
+
+static inline uint64_t
+value_hash(double value, uint64_t seed)
+{
+	uint64_t word;
+
+	memcpy(&word, &value, sizeof word);
+	return random_stream(seed, word).state;
+}
+
+/* A word as a number, that tells it from others. */
+double word_value(struct field field);
+
+/* Clocks: their steps, and where they end a sequence. */
+
+enum { DAY_SECONDS = 86400 };
+
+/* A time of day steps forwards at midnight. */
+static inline double
+clock_step(double before, double now)
+{
+	const double step = now - before;
+
+	return step < -0.75 * DAY_SECONDS && before <= DAY_SECONDS && now >= 0 ? step + DAY_SECONDS
+	                                                                       : step;
+}
+
+/* A step back ends a sequence, as does one longer than the gap by more than rounding. */
+static inline bool
+clock_breaks(const struct timing *timing, double step, double now)
+{
+	return step < 0 || (timing->gap > 0 && step > timing->gap + 1e-15 * fabs(now));
+}
+
+/*
+ * Sets the step and the gap from a sample of steps, which it sorts, and from --dt, --gap and
+ * --join.  `now` is any time on the clock.  With no steps, only the options are applied.
+ */
+void timing_settle(struct timing *timing, double *steps, size_t count, double now,
+                   const struct reading *how);
+
+/* The reader takes 01/02/2024 day first.  This turns such times into those of month first. */
+void dates_swap(double *time, size_t count);

@@ -1,28 +1,107 @@
-#include "text/private.h"
-
+/* Input as whole lines, read a block at a time. */
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-enum { SPARE = 1 + SCAN_PADDING }; /* for a last line end, and to scan past it */
+#include "text/private.h"
+
+enum {
+	SPARE = 2 * SCAN_PADDING + 1, /* on each side, and for a last line end */
+	LONGEST_CELL = 256 << 10,     /* bytes within which a quote over several lines must close */
+	READERS = 4,                  /* of one block of a regular file */
+};
+
+void
+deferred_run(struct deferred *deferred)
+{
+	if (deferred->run)
+		deferred->run(deferred->context);
+	deferred->run = NULL;
+}
+
+static void
+resize(struct window *input, size_t room)
+{
+	char *const memory =
+	    realloc(input->buffer ? input->buffer - SCAN_PADDING : NULL, room + SPARE);
+
+	if (!memory)
+		WINDOW_SAY(fail, input, input->whole, "line too long: out of memory after %zu MiB",
+		           (input->length - input->whole) >> 20);
+	memset(memory, 0, SCAN_PADDING);
+	input->text = input->buffer = memory + SCAN_PADDING;
+	input->room = room;
+}
 
 struct window
 window_open(const char *path)
 {
 	const bool standard = !strcmp(path, "-");
 	struct window input = {.name = standard ? "<stdin>" : path, .line = 1};
+	struct stat status;
 
 	input.file = standard ? STDIN_FILENO : open(path, O_RDONLY);
-	if (input.file < 0)
-		fail("%s:", path);
+	if (input.file < 0 || fstat(input.file, &status))
+		fail("%s:", input.name);
+	input.regular = S_ISREG(status.st_mode) && status.st_size > WINDOW_BLOCK;
 #ifdef F_SETPIPE_SZ
 	fcntl(input.file, F_SETPIPE_SZ, WINDOW_BLOCK); /* fewer reads, if it is a pipe */
 #endif
-	input.room = WINDOW_BLOCK + WINDOW_PIECE;
-	input.text = RESIZE(input.buffer, input.room + SPARE);
+	resize(&input, WINDOW_BLOCK + WINDOW_PIECE);
 	return input;
+}
+
+static bool
+closes_field(const char *quote)
+{
+	return quote && (unsigned char)quote[1] <= '|' && strchr(",;|\t \r\n#", quote[1]);
+}
+
+static void
+hide_breaks(char *p, const char *end)
+{
+	for (; p < end; p++)
+		if (is_line_end(*p))
+			*p = *p == '\r' && p[1] == '\n' ? INNER_CR : INNER_BREAK;
+}
+
+/*
+ * Hides the line breaks inside quoted fields, from the first line that is not yet whole.  Returns
+ * where the whole lines end: before a quote that may yet be closed.
+ */
+static size_t
+join_quoted(struct window *input)
+{
+	char *const start = input->buffer + input->whole, *const end = input->buffer + input->lined;
+
+	for (char *p = start; (p = memchr(p, '"', (size_t)(end - p))); p++) {
+		const char *close = closing_quote(p, 0), *line = p;
+
+		if (closes_field(close) || closes_field(close = closing_quote(p, '\\'))) {
+			p += close - p;
+			continue;
+		}
+		if (p > start && !is_among(p[-1], ",;|\t \r\n"))
+			continue;
+		while (line > start && !is_line_end(line[-1]))
+			line--;
+		if (p > line && p[-1] == ' ' &&
+		    (line_is_comment(line) || memchr(line, '#', (size_t)(p - line))))
+			continue;
+		for (close = p + 1;
+		     (close = memchr(close, '"', (size_t)(end - close))) && close[1] == '"';)
+			close += 2;
+		if (!close && !input->ended && end - p < LONGEST_CELL)
+			return (size_t)(line - input->buffer);
+		if (closes_field(close) && close - p < LONGEST_CELL) {
+			hide_breaks(p, close);
+			input->joined = true;
+			p += close - p;
+		}
+	}
+	return input->lined;
 }
 
 /* Takes in `count` new bytes at the end of the window. */
@@ -33,26 +112,25 @@ take_in(struct window *input, size_t count)
 
 	if (count && input->after_cr && *fresh == '\n') /* the rest of a line end already given */
 		memmove(fresh, fresh + 1, --count);
-	const char *const lf = memrchr(fresh, '\n', count), *const tail = lf ? lf + 1 : fresh;
-	const char *const cr = memrchr(tail, '\r', count - (size_t)(tail - fresh));
-
 	input->after_cr = count && fresh[count - 1] == '\r';
 	input->length += count;
-	if (cr || lf)
-		input->whole = (size_t)((cr ? cr : lf) + 1 - input->buffer);
-	if (input->ended && input->whole < input->length) {
+	while (count && !is_line_end(fresh[count - 1]))
+		count--;
+	if (count)
+		input->lined = (size_t)(fresh - input->buffer) + count;
+	if (input->ended && input->lined < input->length) {
 		input->buffer[input->length++] = '\n';
-		input->whole = input->length;
+		input->lined = input->length;
+		input->unfinished = true;
 	}
 	memset(input->buffer + input->length, 0, SCAN_PADDING);
-}
-
-static void
-begin(struct window *input)
-{
-	if (!input->begun && input->whole && !strncmp(input->text, "\xef\xbb\xbf", 3))
-		window_pass(input, 3, 0);
-	input->begun |= input->whole > 0;
+	if (!input->begun && input->lined && !strncmp(input->buffer, "\xef\xbb\xbf", 3)) {
+		memmove(input->buffer, input->buffer + 3, input->length);
+		input->length -= 3;
+		input->lined -= 3;
+	}
+	input->begun |= input->lined > 0;
+	input->whole = join_quoted(input);
 }
 
 struct window
@@ -60,11 +138,10 @@ window_of_text(const char *name, size_t line, const char *text, size_t length)
 {
 	struct window input = {.name = name, .line = line, .file = -1, .ended = true};
 
-	input.text = RESIZE(input.buffer, length + SPARE);
+	resize(&input, length);
 	if (length)
 		memcpy(input.buffer, text, length);
 	take_in(&input, length);
-	begin(&input);
 	return input;
 }
 
@@ -73,7 +150,8 @@ window_close(struct window *input)
 {
 	if (input->file > STDIN_FILENO)
 		close(input->file);
-	free(input->buffer);
+	if (input->buffer)
+		free(input->buffer - SCAN_PADDING);
 	*input = (struct window){.name = input->name, .file = -1, .ended = true};
 }
 
@@ -109,12 +187,7 @@ make_room(struct window *input)
 	check_bytes(input, input->whole, MIN(input->length - input->whole, WINDOW_PIECE));
 	if (input->whole > 2 * (size_t)MAX_LINE)
 		fail("%s: no data in the first %d MiB", input->name, 2 * MAX_LINE >> 20);
-	input->room += MAX(input->room / 8, WINDOW_BLOCK);
-	char *const larger = realloc(input->buffer, input->room + SPARE);
-	if (!larger)
-		WINDOW_SAY(fail, input, input->whole, "line too long: out of memory after %zu MiB",
-		           (input->length - input->whole) >> 20);
-	input->text = input->buffer = larger;
+	resize(input, input->room + MAX(input->room / 8, WINDOW_BLOCK));
 }
 
 static bool
@@ -123,22 +196,14 @@ ready(const struct window *input, int milliseconds)
 	return poll(&(struct pollfd){input->file, POLLIN, 0}, 1, milliseconds) > 0;
 }
 
-/* Waits for one read, then adds whatever else has arrived, up to a block. */
-static void
-read_more(struct window *input)
+/* Waits for one read, then adds whatever else has arrived. */
+static size_t
+read_stream(struct window *input, size_t most)
 {
-	make_room(input);
-	const size_t allowed = MAX_LINE + 1 - (input->length - input->whole);
-	const size_t wanted =
-	    input->length < WINDOW_PIECE ? WINDOW_BLOCK - input->length : WINDOW_BLOCK;
-	const size_t most = MIN(MIN(wanted, allowed), input->room - input->length);
 	size_t count = 0;
 
-	if (!allowed)
-		WINDOW_SAY(fail, input, input->whole, "line longer than the limit of %d MiB",
-		           MAX_LINE >> 20);
 	if (!ready(input, 0)) {
-		chore_do(&input->chore);
+		deferred_run(&input->deferred);
 		output_flush();
 	}
 	do {
@@ -152,8 +217,53 @@ read_more(struct window *input)
 		input->ended = got == 0;
 		count += got > 0 ? (size_t)got : 0;
 	} while (!input->ended && (!count || (count < most && ready(input, 0))));
-	take_in(input, count);
-	begin(input);
+	return count;
+}
+
+struct shares {
+	const struct window *input;
+	off_t offset;
+	size_t size;
+	ssize_t got[READERS];
+};
+
+static void
+read_share(void *context, size_t i)
+{
+	struct shares *const s = context;
+
+	s->got[i] = pread(s->input->file, s->input->buffer + s->input->length + i * s->size,
+	                  s->size, s->offset + (off_t)(i * s->size));
+}
+
+/* Copying a file from the kernel takes a fifth as long as parsing it, so the threads share it. */
+static size_t
+read_shared(const struct window *input, size_t most)
+{
+	struct shares s = {input, lseek(input->file, 0, SEEK_CUR), most / READERS, {0}};
+	size_t count = 0;
+
+	parallel(READERS, read_share, &s);
+	for (size_t i = 0; i < READERS && count == i * s.size && s.got[i] > 0; i++)
+		count += (size_t)s.got[i];
+	lseek(input->file, (off_t)count, SEEK_CUR);
+	return count;
+}
+
+static void
+read_more(struct window *input)
+{
+	make_room(input);
+	const size_t allowed = MAX_LINE + 1 - (input->length - input->whole);
+	const size_t wanted =
+	    input->length < WINDOW_PIECE ? WINDOW_BLOCK - input->length : WINDOW_BLOCK;
+	const size_t most = MIN(MIN(wanted, allowed), input->room - input->length);
+
+	if (!allowed)
+		WINDOW_SAY(fail, input, input->whole, "line longer than the limit of %d MiB",
+		           MAX_LINE >> 20);
+	const size_t count = input->regular ? read_shared(input, most) : 0;
+	take_in(input, count ? count : read_stream(input, most));
 }
 
 bool
@@ -164,6 +274,12 @@ window_has(struct window *input, size_t at)
 	return at < input->whole;
 }
 
+bool
+window_would_wait(const struct window *input, size_t at)
+{
+	return at >= input->length && !input->ended && !ready(input, 0);
+}
+
 size_t
 window_after(const struct window *input, size_t at)
 {
@@ -171,53 +287,23 @@ window_after(const struct window *input, size_t at)
 }
 
 size_t
-window_spans(const struct window *input, struct span *spans, size_t most)
-{
-	size_t count = 0;
-
-	for (size_t at = 0, end; at < input->whole && count < most; at = end) {
-		end = window_after(input, MIN(at + WINDOW_PIECE, input->whole - 1));
-		spans[count++] = (struct span){input->text + at, input->text + end};
-	}
-	return count;
-}
-
-static inline unsigned char
-ends_line(const char *p)
-{
-	return (p[0] == '\n') | ((p[0] == '\r') & (p[1] != '\n'));
-}
-
-size_t
-span_lines(struct span span)
-{
-	enum { STRIDE = 240 }; /* a fixed count that fits a byte, so that compilers vectorise it */
-	size_t count = 0;
-	const char *p = span.start;
-
-	for (; span.end - p >= STRIDE; p += STRIDE) {
-		unsigned char some = 0;
-
-		for (size_t i = 0; i < STRIDE; i++)
-			some = (unsigned char)(some + ends_line(p + i));
-		count += some;
-	}
-	for (; p < span.end; p++)
-		count += ends_line(p);
-	return count;
-}
-
-size_t
 window_line(const struct window *input, size_t at)
 {
-	return input->line + span_lines((struct span){input->text, input->text + at});
+	return input->line + lines_between(input->text, input->text + at);
 }
 
 void
-window_pass(struct window *input, size_t bytes, size_t lines)
+window_skip(struct window *input, size_t at, size_t lines)
 {
-	input->text += bytes;
-	input->whole -= bytes;
-	input->length -= bytes;
+	input->text += at;
+	input->whole -= at;
+	input->lined -= at;
+	input->length -= at;
 	input->line += lines;
+}
+
+void
+window_pass(struct window *input, size_t at)
+{
+	window_skip(input, at, lines_between(input->text, input->text + at));
 }

@@ -1,10 +1,5 @@
+/* A dictionary: open addressing with linear probing. */
 #include "text/private.h"
-
-#include <stdbool.h>
-#include <stdint.h>
-#include <string.h>
-
-#include "base/base.h"
 
 static bool
 same(const char *known, const char *word, size_t length)
@@ -16,16 +11,25 @@ same(const char *known, const char *word, size_t length)
 	return i == length && !known[i];
 }
 
+/* FNV-1a */
+uint64_t
+field_hash(struct field field)
+{
+	uint64_t hash = 0xcbf29ce484222325;
+
+	for (size_t i = 0; i < field.length; i++)
+		hash = (hash ^ (unsigned char)field.text[i]) * 0x100000001b3;
+	return hash;
+}
+
 /* The slot that holds the word's number plus one, or the empty one where that belongs. */
-static size_t *
+static uint32_t *
 slot_of(const struct words *words, const char *word, size_t length)
 {
-	uint64_t hash = 0xcbf29ce484222325; /* FNV-1a */
+	const uint64_t hash = field_hash((struct field){word, length, 0});
 
-	for (size_t i = 0; i < length; i++)
-		hash = (hash ^ (unsigned char)word[i]) * 0x100000001b3;
 	for (size_t i = (size_t)(hash ^ hash >> 32);; i++) {
-		size_t *slot = &words->slot[i & (words->slots - 1)];
+		uint32_t *slot = &words->slot[i & (words->slots - 1)];
 
 		if (!*slot || same(words->word[*slot - 1], word, length))
 			return slot;
@@ -37,10 +41,10 @@ grow(struct words *words)
 {
 	words->slots = MAX(2 * words->slots, 64);
 	free(words->slot);
-	words->slot = NEW(words->slots, size_t);
-	RESIZE(words->word, words->slots / 4);
+	words->slot = NEW(words->slots, uint32_t);
+	RESIZE(words->word, words->slots / 2);
 	for (size_t i = 0; i < words->count; i++)
-		*slot_of(words, words->word[i], strlen(words->word[i])) = i + 1;
+		*slot_of(words, words->word[i], strlen(words->word[i])) = (uint32_t)i + 1;
 }
 
 size_t
@@ -54,12 +58,12 @@ words_find(const struct words *words, const char *word, size_t length)
 size_t
 words_add(struct words *words, const char *word, size_t length)
 {
-	if (words->count == words->slots / 4)
+	if (words->count == words->slots / 2)
 		grow(words);
-	size_t *slot = slot_of(words, word, length);
+	uint32_t *slot = slot_of(words, word, length);
 	if (!*slot) {
 		words->word[words->count] = string_of(word, length);
-		*slot = ++words->count;
+		*slot = (uint32_t)++words->count;
 	}
 	return *slot - 1;
 }

@@ -1,9 +1,7 @@
-#include "text/private.h"
-
+/* Text to numbers: the cases that scan_number() leaves. */
 #include <float.h>
-#include <math.h>
 
-#include "base/base.h"
+#include "text/private.h"
 
 const double powers_of_ten[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                 1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
@@ -80,4 +78,21 @@ scan_rest(const char *start, const char *end, uint64_t whole, size_t decimals, d
 	const double size = fits ? scaled(whole, exponent - (long)decimals) : NAN;
 	*value = isnan(size) ? by_strtod(start, end) : copysign(size, *start == '-' ? -1 : 1);
 	return isinf(*value) ? NULL : end;
+}
+
+bool
+number_parse(const char *text, size_t length, char point, double *value)
+{
+	char small[64 + SCAN_PADDING] = "";
+	char *const copy = length < 64 ? small : NEW(length + 1 + SCAN_PADDING, char);
+	const char *start = memcpy(copy, text, length);
+
+	if (!strncmp(copy, "\u2212", 3)) /* the typographer's minus */
+		start = memset(copy + 2, '-', 1);
+	else if (copy[0] == '+' && copy[1] != '-')
+		start++;
+	const bool whole = scan_number(start, point, value) == copy + length;
+	if (copy != small)
+		free(copy);
+	return whole;
 }

@@ -1,29 +1,9 @@
+/* Numbers to text, as printf writes them. */
+#include <float.h>
+
 #include "text/private.h"
 
-#include <float.h>
-#include <math.h>
-#include <stdio.h>
-
-#include "base/base.h"
-
 enum { EIGHT_DIGITS = 100000000 };
-
-bool
-number_parse(const char *text, size_t length, char point, double *value)
-{
-	char small[64 + SCAN_PADDING] = "";
-	char *const copy = length < 64 ? small : NEW(length + 1 + SCAN_PADDING, char);
-	const char *start = memcpy(copy, text, length);
-
-	if (!strncmp(copy, "\u2212", 3)) /* the typographer's minus */
-		start = memset(copy + 2, '-', 1);
-	else if (copy[0] == '+' && copy[1] != '-')
-		start++;
-	const bool whole = scan_number(start, point, value) == copy + length;
-	if (copy != small)
-		free(copy);
-	return whole;
-}
 
 /* The eight digits of value, one to a byte, by halving all the groups at once. */
 static inline uint64_t
