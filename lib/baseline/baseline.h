@@ -57,7 +57,7 @@ struct hum {
 /* Those of the rows' longest sequence, steps between levels aside. */
 struct hum hum_find(struct rows rows);
 
-/* Subtracts the lines as steady sines, and gives their variances, d x MOST_LINES. */
+/* Subtracts the lines as steady sines, and adds up their variances, d x MOST_LINES or NULL. */
 void hum_remove(struct hum hum, struct rows rows, double *variance);
 
 /* Gives a model's baseline the levels of another, which has a neuron for each. */

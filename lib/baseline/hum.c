@@ -8,17 +8,18 @@
 
 enum {
 	MOST_ROWS = 16384,
+	STEADY = 2048, /* rows over which a line's phase is taken to hold */
 	FEWEST_CYCLES = 8,
 	NEIGHBOURS = 32, /* bins on each side, whose median is the noise at a line */
 };
 
 #define SHARP 30.0 /* times that median; by chance a bin is so high once in 2^30 */
 #define FAINT 1e-3 /* of the strongest line's power */
-#define STEP 6.0 /* median absolute differences, or four deviations: more is a change of level */
+#define STEP 6.0   /* median absolute differences, or four deviations: more is a change of level */
 
-/* Column j's differences, with 0 for those that are missing or steps.  Returns the share kept. */
+/* Column j's differences, with 0 if missing or over `step` medians.  Returns the share kept. */
 static double
-differences(struct rows rows, size_t j, double *change)
+differences(struct rows rows, size_t j, double step, double *change)
 {
 	enum { ENOUGH = 1024 };
 	double sizes[ENOUGH] = {0}, kept = 0;
@@ -32,7 +33,7 @@ differences(struct rows rows, size_t j, double *change)
 	}
 	sort(sizes, count);
 	for (size_t t = 0; t < rows.count; t++) {
-		const bool usual = fabs(change[t]) <= STEP * sizes[count / 2];
+		const bool usual = fabs(change[t]) <= step * sizes[count / 2];
 
 		change[t] = usual ? change[t] : 0;
 		kept += usual;
@@ -68,26 +69,27 @@ fourier(const double *x, size_t n, size_t stride, const double complex *twiddle,
 
 /* The periodogram under a Hann window, each column in its own scale, for n / 2 frequencies. */
 static double *
-periodogram(struct rows rows, size_t n)
+periodogram(struct rows rows, size_t n, double step)
 {
-	double *power = NEW(n / 2, double), *own = NEW(n / 2, double), *x = NEW(n, double);
+	double *power = NEW(n / 2, double), *x = NEW(n, double);
 	double complex *twiddle = NEW(n / 2, double complex), *spectrum = NEW(n, double complex);
 
 	twiddle[0] = 1;
 	for (size_t k = 1; k < n / 2; k++)
 		twiddle[k] = k == 1 ? turn(-1 / (double)n) : twiddle[k - 1] * twiddle[1];
 	for (size_t j = 0; j < rows.d; j++) {
-		differences(rows, j, x);
+		differences(rows, j, STEP, x);
+		const double squares = dot(x, x, rows.count);
+
+		if (step != STEP)
+			differences(rows, j, step, x);
 		for (size_t t = 0; t < rows.count; t++)
 			x[t] *= 1 - cos(2 * M_PI * (double)t / (double)rows.count);
 		fourier(x, n, 1, twiddle, spectrum);
-		for (size_t k = 0; k < n / 2; k++)
-			own[k] = creal(spectrum[k] * conj(spectrum[k]));
-		normalise(own, n / 2);
-		for (size_t k = 0; k < n / 2; k++)
-			power[k] += own[k];
+		for (size_t k = 0; squares > 0 && k < n / 2; k++)
+			power[k] += creal(spectrum[k] * conj(spectrum[k])) / squares;
 	}
-	FREE(own, x, twiddle, spectrum);
+	FREE(x, twiddle, spectrum);
 	return power;
 }
 
@@ -106,6 +108,34 @@ is_line(const double *power, size_t bins, size_t k)
 	return 2 * far_below > end - (k - reach);
 }
 
+/* Notes each new line's power before the differencing, and its frequency, at its bin. */
+static void
+add_lines(struct rows rows, size_t n, double step, double *height, double *frequency)
+{
+	double *power = periodogram(rows, n, step);
+
+	for (size_t k = FEWEST_CYCLES * n / rows.count; k + 3 < n / 2; k++) {
+		if (!is_line(power, n / 2, k) || total(height + k - 3, 7) > 0)
+			continue;
+		/* The top of a parabola through the logs of three bins. */
+		const double before = log(power[k - 1] / power[k]),
+		             after = log(power[k + 1] / power[k]);
+		const double shift = (before - after) / (before + after) / 2;
+
+		frequency[k] = ((double)k + (isfinite(shift) ? shift : 0)) / (double)n;
+		height[k] = power[k] / pow(sin(M_PI * frequency[k]), 2);
+	}
+	free(power);
+}
+
+static size_t
+stretch_end(struct rows rows, size_t t)
+{
+	for (t++; t < rows.count && !(rows.mark[t] & ROW_BREAK);)
+		t++;
+	return t;
+}
+
 struct hum
 hum_find(struct rows rows)
 {
@@ -114,37 +144,32 @@ hum_find(struct rows rows)
 	size_t n = 2;
 
 	for (size_t t = 0, end; t < rows.count; t = end)
-		if ((end = rows_sequence_end(rows, t)) - t > longest.count)
+		if ((end = stretch_end(rows, t)) - t > longest.count)
 			longest = rows_from(rows, t, MIN(end - t, MOST_ROWS));
 	if (longest.count < 4 * NEIGHBOURS)
 		return hum;
 	while (n < longest.count)
 		n *= 2;
 
-	double *power = periodogram(longest, n), *height = NEW(n / 2, double);
-	for (size_t k = FEWEST_CYCLES * n / longest.count; k + 1 < n / 2; k++)
-if (is_line(power, n / 2, k)) /* ranked by their power before the differencing */
-height[k] = power[k] / pow(sin(M_PI * (double)k / (double)n), 2);
-const double least = FAINT * height[largest(height, n / 2)];
-	for (size_t k; hum.lines < MOST_LINES && height[k = largest(height, n / 2)] > least;
-	     height[k] = 0) {
-		/* The top of a parabola through the logs of three bins. */
-		const double before = log(power[k - 1] / power[k]),
-		             after = log(power[k + 1] / power[k]);
-		const double shift = (before - after) / (before + after) / 2;
+	/* Leaving out steps uncovers lines beneath them, but is itself noise where there are few.
+	 */
+	double *height = NEW(n / 2, double), *frequency = NEW(n / 2, double);
+	add_lines(longest, n, INFINITY, height, frequency);
+	add_lines(longest, n, STEP, height, frequency);
 
-		hum.frequency[hum.lines++] =
-		    ((double)k + (isfinite(shift) ? shift : 0)) / (double)n;
-	}
-	FREE(power, height);
+	const double least = FAINT * height[largest(height, n / 2)];
+	for (size_t k; hum.lines < MOST_LINES && height[k = largest(height, n / 2)] > least;
+	     height[k] = 0)
+		hum.frequency[hum.lines++] = frequency[k];
+	FREE(height, frequency);
 	return hum;
 }
 
-/* Removes the lines from column j of one sequence, and adds their sums of squares. */
+/* Removes the lines from column j of one sequence, and adds their complex amplitudes. */
 static void
-remove_from(struct hum hum, struct rows rows, size_t j, double *change, double *squares)
+remove_from(struct hum hum, struct rows rows, size_t j, double *change, double complex *amplitude)
 {
-	const double kept = differences(rows, j, change);
+	const double kept = differences(rows, j, STEP, change);
 
 	for (size_t i = 0; kept > 0 && i < hum.lines; i++) {
 		const double complex step = turn(hum.frequency[i]);
@@ -156,8 +181,7 @@ remove_from(struct hum hum, struct rows rows, size_t j, double *change, double *
 
 			sum += 6 * along * (1 - along) * change[t] * conj(phase);
 		}
-		phase = 2 * sum / (kept * (double)rows.count) / (1 - conj(step));
-		squares[i] += creal(phase * conj(phase)) / 2 * (double)rows.count;
+		amplitude[i] += phase = 2 * sum / (kept * (double)rows.count) / (1 - conj(step));
 		for (size_t t = 0; t < rows.count; t++, phase *= step)
 			rows.x[t * rows.d + j] -= creal(phase);
 	}
@@ -166,17 +190,21 @@ remove_from(struct hum hum, struct rows rows, size_t j, double *change, double *
 void
 hum_remove(struct hum hum, struct rows rows, double *variance)
 {
-	enum { STEADY = 4096 }; /* rows over which the phase is taken to hold */
 	double *change = NEW(2 * STEADY, double);
 
 	for (size_t t = 0, count; hum.lines && t < rows.count; t += count) {
-		count = rows_sequence_end(rows, t) - t;
+		count = stretch_end(rows, t) - t;
 		count = count < 2 * STEADY ? count : STEADY;
-		for (size_t j = 0; j < rows.d; j++)
-			remove_from(hum, rows_from(rows, t, count), j, change,
-			            variance + j * MOST_LINES);
+		for (size_t j = 0; j < rows.d; j++) {
+			double complex amplitude[MOST_LINES] = {0};
+
+			for (int round = 0; round < 2;
+			     round++) /* without most of it, steps show better */
+				remove_from(hum, rows_from(rows, t, count), j, change, amplitude);
+			for (size_t i = 0; variance && i < hum.lines; i++)
+				variance[j * MOST_LINES + i] += pow(cabs(amplitude[i]), 2) / 2 *
+				                                (double)count / (double)rows.count;
+		}
 	}
-	for (size_t i = 0; i < rows.d * MOST_LINES; i++)
-		variance[i] /= (double)rows.count;
 	free(change);
 }

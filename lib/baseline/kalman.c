@@ -172,14 +172,14 @@ prune_terms(struct column *c)
 	const double penalty = log((double)c->rows.count) + 1e-3 * (double)c->rows.count;
 
 	for (size_t i = 0; i < c->count; i++) {
-struct column without = *c;
+		struct column without = *c;
 
 		without.term[i].variance = 0;
 		if (i == MEMORY)
 			without.white += c->term[i].variance;
-if (i == DRIFT) /* the memory may stand in for it */
-maximise(&without, 2, 1.15);
-try_change(c, without, penalty);
+		if (i == DRIFT) /* the memory may stand in for it */
+			maximise(&without, 2, 1.15);
+		try_change(c, without, penalty);
 	}
 }
 
@@ -237,7 +237,7 @@ baseline_fit_terms(struct model *m, struct rows residuals, struct hum hum, const
 		    least * least, .term = {{1e-4 * white / slow, 0, slow}, {0.25, 0, white / 2}}};
 		for (size_t i = 0; i < hum.lines; i++)
 			c->term[HUM + i] =
-			    (struct term){1e-6, hum.frequency[i], line[j * MOST_LINES + i]};
+			    (struct term){1e-5, hum.frequency[i], line[j * MOST_LINES + i]};
 	}
 	parallel(d, fit_column, &job);
 

@@ -1,7 +1,8 @@
 /*
  * A switching Kalman filter, by per-survivor processing: the Viterbi algorithm over the levels, in
- * which the best path into each level carries its own estimate of the baseline.  So where a
- * sequence starts at an unknown offset, every reading of it is followed until the rows decide.
+ * which the best path into each level carries its own estimate of the baseline.  A sequence may
+ * start at any offset, so there is one such search for each level that its first row may be in,
+ * until the rows decide between them.
  */
 #include <math.h>
 #include <string.h>
@@ -9,13 +10,15 @@
 #include "baseline/private.h"
 
 enum {
-	UNSURE = 1024,  /* rows at the start of a sequence, in which the beam is wide */
-	PATIENCE = 256, /* rows that are missing, or over which outliers are counted */
+	UNSURE =
+	    1024, /* rows at the start of a sequence, after which only the best search goes on */
+	PATIENCE = 256, /* rows that are missing, or over which misfits are counted */
 };
 
-#define BEAM 12.0 /* nats behind the best path at which another is dropped */
-#define WIDE_BEAM 30.0
-#define LOST 0.25 /* the share of outliers at which the offset is sought anew */
+#define BEAM 12.0         /* nats behind the best path at which another is dropped, */
+#define OFFSET_BEAM 100.0 /* and a search behind the best */
+#define MISFIT 3.5        /* deviations */
+#define LOST 0.12         /* the share of rows so far off at which the offset is sought anew */
 
 struct level {
 	const double *mean, *variance; /* d */
@@ -27,7 +30,7 @@ struct tracker {
 	const struct model *model;
 	size_t d, levels, width; /* the last is of one column's terms */
 	struct kalman kalman[MOST_TRACKED];
-	struct level level[MOST_LEVELS + 1]; /* the last moves as a sequence opens */
+	struct level level[2 * MOST_LEVELS]; /* then for each, a start that leads only to it */
 };
 
 /* A path: its log-likelihood less the best one's, its level and its terms. */
@@ -38,9 +41,17 @@ struct survivor {
 };
 
 /* Two sets of survivors follow, best first: that of the last row, and room for the next. */
+struct search {
+	double score; /* less the best search's */
+	size_t alive, set;
+};
+
+/* A search for each level follows. */
 struct sequence {
-	size_t age, missing, alive, set;
-	double outliers;
+	size_t age, missing;
+	size_t searches; /* those under way are the first in `order` */
+	uint8_t order[MOST_LEVELS];
+	double misfits;
 };
 
 void
@@ -87,9 +98,10 @@ tracker_new(const struct model *m)
 			level->precision[j] = 1 / level->variance[j];
 			level->log_norm[j] = -log(2 * M_PI * level->variance[j]) / 2;
 		}
-		for (size_t k = 0; k < n; k++)
-			level->log_move[k] = log(fmax(row[2 * d + k], 1e-300));
-		tr->level[n].log_move[i] = log(fmax(row[2 * d + n], 1e-300));
+		for (size_t k = 0; k < n; k++) {
+			level->log_move[k] = log(row[2 * d + k]);
+			tr->level[n + i].log_move[k] = k == i ? log(row[2 * d + n]) : -INFINITY;
+		}
 	}
 	return tr;
 }
@@ -114,24 +126,53 @@ survivor_size(const struct tracker *tr)
 	return sizeof(struct survivor) + tracker_terms(tr) * sizeof(double);
 }
 
+static size_t
+search_size(const struct tracker *tr)
+{
+	return sizeof(struct search) + 2 * tr->levels * survivor_size(tr);
+}
+
 size_t
 tracker_size(const struct tracker *tr)
 {
-	return sizeof(struct sequence) + 2 * tr->levels * survivor_size(tr);
+	return sizeof(struct sequence) + tr->levels * search_size(tr);
+}
+
+static struct search *
+search_of(const struct tracker *tr, struct sequence *s, size_t k)
+{
+	return (struct search *)((char *)(s + 1) + s->order[k] * search_size(tr));
 }
 
 static struct survivor *
-survivor(const struct tracker *tr, struct sequence *s, size_t set, size_t i)
+survivor(const struct tracker *tr, struct search *s, size_t set, size_t i)
 {
 	return (struct survivor *)((char *)(s + 1) + (set * tr->levels + i) * survivor_size(tr));
 }
 
-/* Keeps the best path's terms as a guess, but is as unsure of them as at the start. */
-static void
-restart(const struct tracker *tr, struct sequence *s)
+static struct survivor *
+best_path(const struct tracker *tr, struct search *s)
 {
-	*s = (struct sequence){.alive = 1, .set = s->set};
-	survivor(tr, s, s->set, 0)->level = tr->levels;
+	return survivor(tr, s, s->set, 0);
+}
+
+/* Starts every search from the same guess at the terms, and as unsure of it as can be. */
+static void
+restart(const struct tracker *tr, struct sequence *s, const double *guess)
+{
+	double z[2 * MOST_TERMS * MOST_TRACKED] = {0};
+
+	if (guess)
+		memcpy(z, guess, tracker_terms(tr) * sizeof *z);
+	*s = (struct sequence){.searches = tr->levels};
+	for (size_t k = 0; k < tr->levels; k++) {
+		s->order[k] = (uint8_t)k;
+		struct search *search = search_of(tr, s, k);
+
+		*search = (struct search){.alive = 1};
+		*best_path(tr, search) = (struct survivor){.level = tr->levels + k};
+		memcpy(best_path(tr, search)->z, z, tracker_terms(tr) * sizeof *z);
+	}
 }
 
 /* The best way into a level at one row. */
@@ -143,6 +184,7 @@ struct entry {
 /* One row's work. */
 struct step {
 	const double *x;
+	size_t age;
 	bool settled;
 	double excess[MOST_TRACKED]; /* of the innovation's variance, while the gain settles */
 	double baseline[MOST_LEVELS][MOST_TRACKED];
@@ -170,20 +212,27 @@ log_density(const struct tracker *tr, const struct step *step, const struct leve
 	return sum;
 }
 
-/* Finds the best way into each level, and returns the best level. */
-static size_t
-compete(const struct tracker *tr, struct sequence *s, struct step *step)
+static void
+begin_step(const struct tracker *tr, struct step *step, const double *x, size_t age)
 {
-	size_t best = 0;
-
+	step->x = x;
+	step->age = age;
 	step->settled = true;
 	for (size_t j = 0; j < tr->d; j++) {
 		const struct kalman *k = &tr->kalman[j];
 
-		step->settled &= s->age >= k->ages;
+		step->settled &= age >= k->ages;
 		step->excess[j] =
-		    s->age < k->ages ? fmax(k->variance[s->age] - k->variance[k->ages - 1], 0) : 0;
+		    age < k->ages ? fmax(k->variance[age] - k->variance[k->ages - 1], 0) : 0;
 	}
+}
+
+/* Finds the best way into each level, and returns the best level. */
+static size_t
+compete(const struct tracker *tr, struct search *s, struct step *step)
+{
+	size_t best = 0;
+
 	for (size_t a = 0; a < s->alive; a++) {
 		const struct survivor *path = survivor(tr, s, s->set, a);
 
@@ -204,54 +253,80 @@ compete(const struct tracker *tr, struct sequence *s, struct step *step)
 	return best;
 }
 
-/* Makes the next survivor of the way into level i.  Returns whether the row is an outlier there. */
+/* Makes the next survivor of the way into level i.  Returns whether the row fits badly there. */
 static bool
-extend(const struct tracker *tr, struct sequence *s, const struct step *step, size_t i,
+extend(const struct tracker *tr, struct search *s, const struct step *step, size_t i,
        struct survivor *next)
 {
 	const struct level *level = &tr->level[i];
 	const size_t from = step->entry[i].from;
 	const double *z = survivor(tr, s, s->set, from)->z;
-	bool outlier = false;
+	bool misfit = false;
 
 	next->level = i;
 	for (size_t j = 0; j < tr->d; j++) {
 		const double e = step->x[j] - step->baseline[from][j] - level->mean[j];
-		const double limit = OUTLYING * OUTLYING * (level->variance[j] + step->excess[j]);
+		const double variance = level->variance[j] + step->excess[j];
 
-		outlier |= e * e >= limit;
-		kalman_step(&tr->kalman[j], s->age, z + j * tr->width, e * e < limit ? e : 0,
+		misfit |= e * e > MISFIT * MISFIT * variance;
+		kalman_step(&tr->kalman[j], step->age, z + j * tr->width,
+		            e * e < OUTLYING * OUTLYING * variance ? e : 0,
 		            next->z + j * tr->width);
 	}
-	return outlier;
+	return misfit;
 }
 
-static void
-advance(const struct tracker *tr, struct sequence *s, const struct step *step, size_t best)
+/* Takes a search one row on.  Returns whether its best path fits the row badly. */
+static bool
+advance(const struct tracker *tr, struct search *s, const struct step *step, size_t best)
 {
-	const double top = step->entry[best].score, beam = s->age < UNSURE ? WIDE_BEAM : BEAM;
-	const bool outlier = extend(tr, s, step, best, survivor(tr, s, !s->set, 0));
+	const double top = step->entry[best].score;
+	const bool misfit = extend(tr, s, step, best, survivor(tr, s, !s->set, 0));
 	size_t alive = 1;
-	bool present = false;
 
 	survivor(tr, s, !s->set, 0)->score = 0;
 	for (size_t i = 0; i < tr->levels; i++)
-		if (i != best && step->entry[i].score > top - beam) {
+		if (i != best && step->entry[i].score > top - BEAM) {
 			struct survivor *next = survivor(tr, s, !s->set, alive++);
 
 			extend(tr, s, step, i, next);
 			next->score = step->entry[i].score - top;
 		}
-	for (size_t j = 0; j < tr->d; j++)
-		present |= !isnan(step->x[j]);
-	s->alive = alive;
-	s->set = !s->set;
-	s->age += present;
-	s->missing = present ? 0 : s->missing + 1;
-	s->outliers =
-	    s->outliers < 1e-9 && !outlier ? 0 : s->outliers + (outlier - s->outliers) / PATIENCE;
-	if (s->missing > PATIENCE || (s->outliers > LOST && !tr->model->baseline.provisional))
-		restart(tr, s);
+	*s = (struct search){s->score + top, alive, !s->set};
+	return misfit;
+}
+
+/* Whether two searches have come to read the rows alike. */
+static bool
+agree(const struct tracker *tr, const struct survivor *a, const struct survivor *b)
+{
+	for (size_t i = 0; a->level == b->level && i < tracker_terms(tr); i++)
+		if (pow(a->z[i] - b->z[i], 2) > tr->level[a->level].variance[i / tr->width])
+			return false;
+	return a->level == b->level;
+}
+
+/* Puts the best search first, and ends those that are far behind it or the same as it. */
+static void
+keep_best(const struct tracker *tr, struct sequence *s, size_t best)
+{
+	const uint8_t first = s->order[best];
+	size_t kept = 1;
+
+	s->order[best] = s->order[0];
+	s->order[0] = first;
+
+	struct search *top = search_of(tr, s, 0);
+	for (size_t k = 1; k < s->searches; k++) {
+		struct search *other = search_of(tr, s, k);
+
+		other->score -= top->score;
+		if (other->score > -OFFSET_BEAM && s->age < UNSURE &&
+		    !agree(tr, best_path(tr, top), best_path(tr, other)))
+			s->order[kept++] = s->order[k];
+	}
+	s->searches = kept;
+	top->score = 0;
 }
 
 /* While the baseline is still unsure, the innovation is shrunk to the size that neurons expect. */
@@ -273,38 +348,68 @@ subtract(const struct tracker *tr, const struct step *step, size_t best, double 
 	}
 }
 
+/* Takes all of a sequence's searches one row on, and subtracts the best one's baseline. */
+static double
+track_row(const struct tracker *tr, struct sequence *s, struct step *step, double *x,
+          double *baseline)
+{
+	double raw[MOST_TRACKED], top = -INFINITY;
+	bool misfit = false, present = false;
+	size_t best = 0;
+
+	for (size_t j = 0; j < tr->d; j++)
+		present |= !isnan(raw[j] = x[j]);
+	begin_step(tr, step, raw, s->age);
+	for (size_t k = 0; k < s->searches; k++) {
+		struct search *search = search_of(tr, s, k);
+		const size_t level = compete(tr, search, step);
+		const bool off = advance(tr, search, step, level);
+
+		if (k == 0 || search->score > top) {
+			subtract(tr, step, level, x, baseline);
+			top = search->score;
+			misfit = off;
+			best = k;
+		}
+	}
+	keep_best(tr, s, best);
+	s->age += present;
+	s->missing = present ? 0 : s->missing + 1;
+	s->misfits =
+	    s->misfits < 1e-9 && !misfit ? 0 : s->misfits + (misfit - s->misfits) / PATIENCE;
+	return top;
+}
+
 double
 tracker_run(const struct tracker *tr, void *sequence, struct rows rows, struct tracked out)
 {
 	const size_t d = tr->d, terms = tracker_terms(tr);
+	const double *seam = tr->model->baseline.seam;
 	struct sequence *s = sequence;
 	struct step step;
 	double gained = 0;
 
 	memmove(out.rest, rows.x, rows.count * d * sizeof *rows.x);
-	for (size_t t = 0; tr->model->baseline.seam && t < rows.count; t++)
-		for (size_t j = 0; j < d; j++)
-			out.rest[t * d + j] = angle_from(tr->model, j, tr->model->baseline.seam[j],
-			                                 out.rest[t * d + j]);
+	for (size_t i = 0; seam && i < rows.count * d; i++)
+		out.rest[i] = angle_from(tr->model, i % d, seam[i % d], out.rest[i]);
 	if (out.baseline && !tr->levels)
 		memset(out.baseline, 0, rows.count * d * sizeof *rows.x);
 	for (size_t t = 0; tr->levels && t < rows.count; t++) {
-		if (rows.mark[t] & ROW_BREAK || !s->alive) {
-			memset(survivor(tr, s, s->set, 0), 0, survivor_size(tr));
-			restart(tr, s);
-		}
-		step.x = out.rest + t * d;
-		const size_t best = compete(tr, s, &step);
+		const bool lost = s->missing > PATIENCE ||
+		                  (s->misfits > LOST && !tr->model->baseline.provisional);
 
-		advance(tr, s, &step, best);
-		subtract(tr, &step, best, out.rest + t * d,
-		         out.baseline ? out.baseline + t * d : NULL);
-		gained += step.entry[best].score;
+		if (rows.mark[t] & ROW_BREAK || !s->searches)
+			restart(tr, s, NULL);
+		else if (lost)
+			restart(tr, s, best_path(tr, search_of(tr, s, 0))->z);
+		gained += track_row(tr, s, &step, out.rest + t * d,
+		                    out.baseline ? out.baseline + t * d : NULL);
+
+		const struct survivor *path = best_path(tr, search_of(tr, s, 0));
 		if (out.level)
-			out.level[t] = (uint8_t)best;
+			out.level[t] = (uint8_t)path->level;
 		if (out.terms)
-			memcpy(out.terms + t * terms, survivor(tr, s, s->set, 0)->z,
-			       terms * sizeof(double));
+			memcpy(out.terms + t * terms, path->z, terms * sizeof(double));
 	}
 	return gained;
 }

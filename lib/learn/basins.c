@@ -11,9 +11,9 @@ enum {
 	SAMPLE_VALUES = 1 << 17,
 };
 
-#define APART 2.5      /* the separation() of basins; the two halves of a sine have 2.1 */
-#define CORE 0.6       /* of the way from the border to a basin's centre */
-#define LONG_STAY 50.0 /* rows; a shorter stay is part of a waveform */
+#define APART 2.5         /* the separation() of basins; the two halves of a sine have 2.1 */
+#define CORE 0.6          /* of the way from the border to a basin's centre */
+#define SHORTEST_STAY 8.0 /* rows, on average */
 
 static double
 squared_distance(const struct model *m, size_t i, const double *x)
@@ -85,7 +85,7 @@ are_metastable(const struct model *m, const struct store *store, double fewest_s
 		}
 	}
 	for (size_t i = 0; i < m->n; i++)
-		metastable &= stays[i] >= fewest_stays && rows[i] >= LONG_STAY * stays[i];
+		metastable &= stays[i] >= fewest_stays && rows[i] >= SHORTEST_STAY * stays[i];
 	DEBUG("basins %zu: stays %g %g rows %g %g\n", m->n, stays[0], stays[1], rows[0], rows[1]);
 	row_buffer_free(&buffer);
 	free(stays);
@@ -136,6 +136,10 @@ learn_basins(struct learner *l, size_t count, struct fit *fit)
 	for (size_t t = 0; t < rows.count; t++)
 		states[t] = basin_of(basins, rows.x + t * rows.d,
 		                     rows.mark[t] & ROW_BREAK ? NO_STATE : states[t - 1]);
+	for (size_t t = rows.count - 1; t--;) /* in hindsight, a stay began at the border */
+		if (!(rows.mark[t + 1] & ROW_BREAK) &&
+		    basin_of(basins, rows.x + t * rows.d, NO_STATE) == states[t + 1])
+			states[t] = states[t + 1];
 
 	struct model *m = learn_lookback(l->blank, rows, states, basins->n);
 	*fit = em_step(m, (struct pass){.store = l->store});

@@ -10,19 +10,29 @@ enum {
 	PIECES = 4,
 	TRIAL = 4096, /* rows on which the starts are compared */
 	MOST_NEURONS = 16,
-	REFINEMENTS = 2,
+	MOST_OVERLAPPING = 6, /* levels beyond one a hump */
+	REFINEMENTS =
+	    4, /* rounds at most; one that keeps the count of levels is the last but one */
 	CHUNK = 8192,
 	MEMORY = 4 << 20, /* bytes of tracked rows that stay in memory */
 };
 
 #define LEAST_GAIN 0.005 /* nats a row, */
-#define CHANCE 10.0      /* and nats in all, by which a baseline must fit better */
+#define OVERLAP_PENALTY                                                                            \
+	0.02         /* nats a row for each level that overlaps, as it may only tile drift */
+#define SIMPLER 0.05 /* nats a row that a few clear levels may lose to three times as many */
+#define CHANCE 10.0  /* and nats in all, by which a baseline must fit better */
 
 /* Where to look for the first levels: the faster the drift, the fewer rows show them. */
-static const struct start {
+struct start {
 	size_t rows;
 	enum grouping grouping;
-} starts[] = {{256, BY_HUMPS}, {1024, BY_HUMPS}, {TRIAL, BY_HUMPS}, {TRIAL, BY_INFORMATION}};
+	double step; /* the drift's variance from row to row, over the noise's */
+};
+
+static const struct start drifting[] = {
+    {256, BY_HUMPS, 1e-3}, {1024, BY_HUMPS, 1e-3}, {TRIAL, BY_INFORMATION, 1e-3}};
+static const struct start steady = {SIZE_MAX, BY_INFORMATION, 1e-7};
 
 struct store *
 store_tracked(const struct store *store, const struct model *m)
@@ -55,11 +65,10 @@ store_tracked(const struct store *store, const struct model *m)
 /* Rows, and what is made of them. */
 struct work {
 	const struct input *input;
-	struct rows rows, rest, residual;
+	struct rows rows, calm /* less steady hum */, rest, residual;
 	uint8_t *level;
 	double *drift; /* d: variance */
 	uint64_t seed;
-	enum grouping grouping;
 };
 
 static struct store *
@@ -84,30 +93,54 @@ score_on(struct model *m, const struct profile *profile, struct rows rows)
 	return score / (double)rows.count;
 }
 
-/* Sets the model's levels to the states of the rows.  Given somewhere to, scores their neurons. */
-static void
-find_levels(struct model *m, const struct work *w, struct rows rows, enum grouping grouping,
-            double *score)
+/* Neurons found in some rows. */
+struct neurons_of {
+	struct store *store;
+	struct learner learner;
+	struct model *model;
+};
+
+static struct neurons_of
+neurons_of(const struct model *m, const struct work *w, struct rows rows)
 {
-	struct store *store = store_of(rows);
-	struct learner l = learner_new(store, w->input, 0, SPREAD_SHARED, w->seed);
-	struct search search = learner_search(&l, 2 * SMALL_SAMPLE);
+	struct neurons_of n = {.store = store_of(rows)};
 
-	learner_set_floors(&l, m);
+	n.learner = learner_new(n.store, w->input, 0, SPREAD_SHARED, w->seed);
+	learner_set_floors(&n.learner, m);
+
+	struct search search = learner_search(&n.learner, 2 * SMALL_SAMPLE);
 	search.most = MIN(search.most, MOST_NEURONS);
-	struct model *neurons = split_only(model_select(l.blank, NULL, 1), &search, &l.random);
-	em_converge(neurons, search.pass, 0.05, 10);
-	if (score)
-		*score = score_on(model_select(neurons, NULL, neurons->n), l.profile, rows);
-	neurons = states_of(neurons, search.pass, grouping, 1, &l.random);
-	keep_distinct_states(neurons, l.profile, MOST_LEVELS);
+	n.model = split_only(model_select(n.learner.blank, NULL, 1), &search, &n.learner.random);
+	em_converge(n.model, search.pass, 0.05, 10);
+	return n;
+}
 
-	struct model *levels = model_lump(neurons);
+static void
+neurons_of_free(struct neurons_of *n)
+{
+	model_free(n->model);
+	learner_free(&n->learner);
+	store_free(n->store);
+}
+
+static struct model *
+grouped(struct neurons_of *n, enum grouping grouping)
+{
+	const struct pass pass = learner_search(&n->learner, 2 * SMALL_SAMPLE).pass;
+
+	return states_of(model_select(n->model, NULL, n->model->n), pass, grouping, 1,
+	                 &n->learner.random);
+}
+
+/* Sets the model's levels to the most distinct of some states. */
+static void
+set_levels(struct model *m, struct model *states, const struct profile *profile, size_t most)
+{
+	keep_distinct_states(states, profile, MIN(most, MOST_LEVELS));
+	struct model *levels = model_lump(states);
+
 	baseline_set_levels(m, levels);
 	model_free(levels);
-	model_free(neurons);
-	learner_free(&l);
-	store_free(store);
 }
 
 /* Follows the model along some rows, and sets the rest and the residuals.  Returns the fit. */
@@ -129,9 +162,9 @@ track(const struct model *m, const struct work *w, struct rows rows)
 	return fit;
 }
 
-/* A baseline that only drifts, and that quickly enough to follow any drift that is a baseline. */
+/* A baseline that only drifts. */
 static void
-guess_terms(struct model *m, const struct work *w)
+guess_terms(struct model *m, const struct work *w, double step)
 {
 	const double *variance = m->baseline.level + m->d;
 
@@ -142,52 +175,97 @@ guess_terms(struct model *m, const struct work *w)
 		const double white = m->baseline.white[j] = variance[j],
 		             drift = fmax(w->drift[j], white);
 
-		*baseline_terms(m, j) = (struct term){5e-4 * white / drift, 0, drift};
+		*baseline_terms(m, j) = (struct term){step / 2 * white / drift, 0, drift};
 	}
 }
 
-/* One round: the terms given the levels, and the reverse.  The last prunes, and gives a score. */
+/* A baseline, and how well its tracker fits. */
+struct candidate {
+	struct model *model;
+	bool overlapping;            /* some levels are in one hump */
+	double score, neurons_score; /* for each row: of the tracker, and of the neurons on it */
+};
+
 static void
-refine(struct model *m, const struct work *w, struct rows rows, struct hum hum, double *score)
+keep_better(struct candidate *best, struct candidate other)
 {
-	baseline_fit_terms(m, rows_from(w->residual, 0, rows.count), hum, w->drift, score);
-	if (!m->baseline.terms)
-		return;
-	track(m, w, rows);
-	find_levels(m, w, rows_from(w->rest, 0, rows.count), w->grouping, score);
+	const bool better = !best->model || other.score > best->score;
+
+	model_free(better ? best->model : other.model);
+	if (better)
+		*best = other;
 }
 
-/* The best baseline from each of the starts, on rows that have no hum. */
-static struct model *
-first_baseline(const struct model *blank, struct work *w, struct rows calm)
+/* Takes a model, and makes one round: the terms given the levels, and then the reverse. */
+static struct candidate
+refine(struct model *m, const struct work *w, struct rows rows, struct hum hum, bool last)
 {
-	struct model *best = NULL;
-	double best_score = -INFINITY;
-	enum grouping grouping = BY_HUMPS;
+	const struct rows rest = rows_from(w->rest, 0, rows.count);
+	struct candidate best = {0};
 
-	for (const struct start *s = starts; s < starts + COUNT(starts); s++) {
-		struct model *m = model_select(blank, NULL, 1);
+	baseline_fit_terms(m, rows_from(w->residual, 0, rows.count), hum, w->drift, last);
+	if (!m->baseline.terms)
+		return (struct candidate){m, false, -INFINITY, -INFINITY};
+	track(m, w, rows);
 
-		m->baseline.provisional = true;
-		find_levels(m, w, rows_from(calm, 0, s->rows), w->grouping = s->grouping, NULL);
-		guess_terms(m, w);
-		track(m, w, calm);
-		refine(m, w, calm, (struct hum){0}, NULL);
+	struct neurons_of neurons = neurons_of(m, w, rest);
+	const double neurons_score =
+	    last ? score_on(model_select(neurons.model, NULL, neurons.model->n),
+	                    neurons.learner.profile, rest)
+	         : 0;
+	struct model *states = grouped(&neurons, BY_INFORMATION),
+	             *humps = grouped(&neurons, BY_HUMPS);
+	const size_t fewest = humps->states.count;
 
-		const double levels = (double)m->baseline.levels;
+	for (size_t n = MIN(MAX(states->states.count, fewest), fewest + MOST_OVERLAPPING);
+	     n >= fewest; n--) {
+		struct model *trial = model_select(m, NULL, 1);
+
+		set_levels(trial, n > fewest ? states : humps, neurons.learner.profile, n);
+		const double fit = track(trial, w, rows) -
+		                   (double)n * (bic_penalty(m, (double)rows.count) + (double)n);
 		const double score =
-		    track(m, w, calm) - levels * (bic_penalty(blank, (double)calm.count) + levels);
-		DEBUG("start %zu: %zu levels, score %g\n", s->rows, m->baseline.levels,
-		      score / calm.count);
-		model_free(best && score <= best_score ? m : best);
-		if (!best || score > best_score) {
-			best = m;
-			best_score = score;
-			grouping = s->grouping;
-		}
+		    fit / (double)rows.count - OVERLAP_PENALTY * (double)(n - fewest);
+
+		DEBUG("  %zu levels %g\n", n, score);
+		keep_better(&best, (struct candidate){trial, n > fewest, score, neurons_score});
 	}
-	w->grouping = grouping;
+	model_free(states);
+	model_free(humps);
+	neurons_of_free(&neurons);
+	model_free(m);
 	return best;
+}
+
+static struct model *
+first_guess(const struct model *blank, const struct work *w, struct start start)
+{
+	struct model *m = model_select(blank, NULL, 1);
+	struct neurons_of neurons = neurons_of(m, w, rows_from(w->calm, 0, start.rows));
+	struct model *states = grouped(&neurons, start.grouping);
+
+	m->baseline.provisional = true;
+	set_levels(m, states, neurons.learner.profile, SIZE_MAX);
+	guess_terms(m, w, start.step);
+	model_free(states);
+	neurons_of_free(&neurons);
+	return m;
+}
+
+/* The best of the drifting starts, after a round on the first rows. */
+static struct model *
+best_guess(const struct model *blank, const struct work *w)
+{
+	const struct rows rows = rows_from(w->calm, 0, TRIAL);
+	struct candidate best = {0};
+
+	for (size_t i = 0; i < COUNT(drifting); i++) {
+		struct model *m = first_guess(blank, w, drifting[i]);
+
+		track(m, w, rows);
+		keep_better(&best, refine(m, w, rows, (struct hum){0}, false));
+	}
+	return best.model;
 }
 
 /* Moves the levels, so that the baseline has a mean of 0 and `drift` is its variance. */
@@ -205,6 +283,29 @@ centre_levels(struct model *m, const struct work *w)
 			w->residual.x[i] -= sum / count;
 		for (size_t i = 0; i < m->baseline.levels; i++)
 			m->baseline.level[i * baseline_level_width(m) + j] += sum / count;
+	}
+}
+
+/* Takes a guess that knows no hum, and refines it on all the rows. */
+static struct candidate
+converged(struct model *guess, const struct work *w)
+{
+	struct candidate c = {.model = guess};
+
+	track(guess, w, w->calm);
+	for (size_t i = 0; i < w->rows.count * guess->d; i++)
+		w->residual.x[i] += w->rows.x[i] - w->calm.x[i];
+	for (int round = 1;; round++) {
+		const size_t levels = c.model->baseline.levels;
+
+		centre_levels(c.model, w);
+		DEBUG("round %d\n", round);
+		c = refine(c.model, w, w->rows, hum_find(w->residual), round == REFINEMENTS);
+		if (round == REFINEMENTS)
+			return c;
+		if (c.model->baseline.levels == levels)
+			round = REFINEMENTS - 1;
+		track(c.model, w, w->rows);
 	}
 }
 
@@ -236,26 +337,39 @@ drift_bound(struct rows rows)
 	return variance;
 }
 
+/* Makes missing the lone values that stand far out from their neighbours and from the rest. */
+static void
+drop_spikes(struct rows rows, const struct model *blank)
+{
+	for (size_t i = rows.d; i + rows.d < rows.count * rows.d; i++) {
+		const double x = rows.x[i], far = 2 * blank->scaling.scale[i % rows.d];
+
+		if (fabs(x - blank->scaling.origin[i % rows.d]) > far &&
+		    fabs(x - rows.x[i - rows.d]) > far && fabs(x - rows.x[i + rows.d]) > far)
+			rows.x[i] = NAN;
+	}
+}
+
 struct model *
 find_baseline(const struct learner *l, const struct input *in, const struct model *rival,
               uint64_t seed)
 {
-	const size_t d = l->store->d, wanted = PIECE * MAX(PIECES / d, 1);
+	const size_t d = l->store->d, wanted = PIECE * MAX(PIECES / d, 2);
 	struct store in_order = *l->store;
 
 	in_order.lag = 1;
 	struct store *sample =
-	    sample_of(&in_order, wanted, in_order.rows <= wanted ? wanted : wanted / PIECES, 0);
+	    sample_of(&in_order, wanted, in_order.rows <= wanted ? wanted : PIECE, 0);
 	const struct rows rows = sample_rows(sample);
+	drop_spikes(rows, l->blank);
 	struct rows calm = {rows.count, d, COPY(rows.x, rows.count * d), rows.mark};
-	struct work w = {in,   rows,    calm, calm, NEW(rows.count, uint8_t), drift_bound(rows),
-	                 seed, BY_HUMPS};
+	struct work w = {in,  rows, calm, calm, calm, NEW(rows.count, uint8_t), drift_bound(rows),
+	                 seed};
 	struct hum hum = hum_find(rows);
-	double *lines = NEW(d * MOST_LINES, double), score = -INFINITY;
 
 	w.rest.x = NEW(rows.count * d, double);
 	w.residual.x = NEW(rows.count * d, double);
-	hum_remove(hum, calm, lines);
+	hum_remove(hum, calm, NULL);
 	DEBUG("hum %zu %g %g\n", hum.lines, 1 / hum.frequency[0], 1 / hum.frequency[1]);
 
 	/* Taking a baseline from rounded values hides the rounding, but makes them no finer. */
@@ -264,23 +378,18 @@ find_baseline(const struct learner *l, const struct input *in, const struct mode
 		blank->scaling.floor[j] =
 		    fmax(blank->scaling.floor[j], rounding_deviation(l->profile, j));
 
-	struct model *m = first_baseline(blank, &w, rows_from(calm, 0, TRIAL));
-	track(m, &w, calm);
-	for (size_t i = 0; i < rows.count * d; i++)
-		w.residual.x[i] += rows.x[i] - calm.x[i];
-	for (int round = 1; round <= REFINEMENTS && m->baseline.terms; round++) {
-		centre_levels(m, &w);
-		refine(m, &w, rows, hum_find(w.residual), round == REFINEMENTS ? &score : NULL);
-		if (m->baseline.terms) {
-			double fit = track(m, &w, rows);
-			DEBUG("round: %zu levels %zu terms fit %g\n", m->baseline.levels,
-			      m->baseline.terms, fit / rows.count);
-		}
-	}
+	struct candidate c = converged(best_guess(blank, &w), &w);
+	if (c.overlapping) /* the drift may have followed a burst of short stays */
+		keep_better(&c, converged(first_guess(blank, &w, steady), &w));
+	struct model *m = c.model;
 	m->baseline.provisional = false;
-	const double gain = score - score_on(model_select(rival, NULL, rival->n), l->profile, rows);
+	const bool simpler = !c.overlapping && m->baseline.levels > 1 &&
+	                     3 * m->baseline.levels <= rival->states.count;
+	const double gain = c.neurons_score -
+	                    score_on(model_select(rival, NULL, rival->n), l->profile, rows) +
+	                    (simpler ? SIMPLER : 0);
 	DEBUG("gain %g\n", gain);
-	FREE(calm.x, w.rest.x, w.residual.x, w.level, w.drift, lines);
+	FREE(calm.x, w.rest.x, w.residual.x, w.level, w.drift);
 	store_free(sample);
 	model_free(blank);
 	if (m->baseline.terms && gain > LEAST_GAIN + CHANCE / (double)rows.count)

@@ -8,6 +8,8 @@
 enum {
 	SURVEYED = 12, /* neurons */
 	FEW_NEURONS = 8,
+	FEWEST_STEPS = 24,
+	SHORTEST_STAY = 4,    /* rows on one side of a gap */
 	MOST_CORRELATED = 64, /* columns */
 	FEW_CODES = 12,       /* whole numbers that may well be symbols */
 	MOST_CODES = 1024,    /* values of one column that may each be a state */
@@ -25,6 +27,7 @@ enum {
 #define SHARED_CREDIT 12.0 /* nats: a few rows cannot show a rare level, only a wide neuron */
 #define COARSE 0.25        /* of a column's deviation */
 #define BERNOULLI 1.12  /* of the rounding: Gaussians so wide have about the odds of 0/1 values */
+#define RECURRING 4.0   /* stays in a state */
 #define CORRELATED 0.02 /* nats a row that full covariance must promise */
 
 /* A first model of a few neurons, and what it says of the data. */
@@ -66,21 +69,71 @@ memory_without_hum(const struct learner *l)
 	struct store in_order = *l->store;
 
 	in_order.lag = 1;
-	struct store *first = sample_of(&in_order, SMALL_SAMPLE, SMALL_SAMPLE, 0);
-	const struct hum hum = hum_find(sample_rows(first));
-	double *lines = NEW(first->d * MOST_LINES, double);
+	struct store *calm = sample_of(&in_order, SMALL_SAMPLE, SMALL_SAMPLE, 0);
+	const struct hum hum = hum_find(sample_rows(calm));
 
-	hum_remove(hum, sample_rows(first), lines);
+	hum_remove(hum, sample_rows(calm), NULL);
 	const double memory =
-	    hum.lines ? memory_beyond_tiles(l->blank, (struct pass){.store = first}, l->random)
+	    hum.lines ? memory_beyond_tiles(l->blank, (struct pass){.store = calm}, l->random)
 	              : INFINITY;
-	store_free(first);
-	free(lines);
+
+	store_free(calm);
 	return memory;
 }
 
+/* Whether nearly all rows are in states that recur, and some column steps between them cleanly. */
+static bool
+steps_cleanly(const struct model *m, const struct model *front)
+{
+	struct model *s = model_lump(m);
+	double recurring = 0;
+	bool clean = false;
+
+	for (size_t a = 0; a < s->n; a++)
+		recurring += leaving(s->chain.counts + a * s->n, s->n, a) >= RECURRING
+		                 ? s->chain.visits[a]
+		                 : 0;
+	for (size_t j = 0; j < s->d; j++) {
+		double memory = 0;
+
+		for (const struct term *term = baseline_terms(front, j);
+		     term < baseline_terms(front, j + 1); term++)
+			memory += term->frequency == 0 ? 2 * term->decay * term->variance : 0;
+		for (size_t a = 1; a < s->n && memory < front->baseline.white[j]; a++)
+			clean |= fabs(neuron_gap(s, 0, a, j)) > 3 * s->emission.noise[j];
+	}
+	clean &= recurring > 0.9 * total(s->chain.visits, s->n);
+	model_free(s);
+	return clean;
+}
+
+/* Whether, beside other columns, one often steps across a gap in its values. */
+static bool
+has_stepped_column(const struct learner *l)
+{
+	const struct rows rows = rows_from(sample_rows(l->sample), 0, SMALL_SAMPLE);
+
+	for (size_t j = 0; rows.d > 1 && j < rows.d; j++) {
+		const double gap = widest_gap(l->profile, j);
+		size_t steps = 0, stay = 0;
+		bool above = false;
+
+		for (size_t t = 0; t < rows.count; t++) {
+			stay = (rows.x[t * rows.d + j] > gap) == above ? 0 : stay + 1;
+			if (stay == SHORTEST_STAY) {
+				steps += t > stay && !(rows.mark[t + 1 - stay] & ROW_BREAK);
+				above = !above;
+				stay = 0;
+			}
+		}
+		if (steps >= FEWEST_STEPS)
+			return true;
+	}
+	return false;
+}
+
 static struct survey
-survey_of(struct learner *l)
+survey_of(struct learner *l, bool tracked)
 {
 	struct search search = learner_search(l, SMALL_SAMPLE);
 
@@ -92,7 +145,9 @@ survey_of(struct learner *l)
 	const double memory = memory_beyond_neurons(m, search.pass, l->random);
 	struct survey s = {m, .drifting = 3 * humps <= (white ? states : 2 * m->n)};
 
-	s.levels = memory < (m->n <= FEW_NEURONS ? SLIGHT_MEMORY : NO_MEMORY) ||
+	s.levels = memory < (tracked || m->n <= FEW_NEURONS ? SLIGHT_MEMORY
+	                     : m->n < SURVEYED              ? TILES_MEMORY
+	                                                    : NO_MEMORY) ||
 	           (white && states == humps && humps > 1);
 	DEBUG("survey n %zu states %zu humps %zu white %d memory %g\n", m->n, states, humps, white,
 	      memory);
@@ -101,8 +156,9 @@ survey_of(struct learner *l)
 
 		DEBUG("  tiles %g\n", beyond_tiles);
 		s.levels = beyond_tiles < TILES_MEMORY;
-		s.smooth = m->d > MOST_TRACKED || (fmin(memory, beyond_tiles) > SOME_MEMORY &&
-		                                   memory_without_hum(l) > SOME_MEMORY);
+		s.smooth = m->d > MOST_TRACKED ||
+		           (fmin(memory, beyond_tiles) > SOME_MEMORY && !has_stepped_column(l) &&
+		            memory_without_hum(l) > SOME_MEMORY);
 	}
 	return s;
 }
@@ -266,18 +322,18 @@ as_asked(const struct training *t, const struct input *in, struct learner *l, st
 /* The levels of the rows less a baseline; NULL unless that leaves two or more clear ones. */
 static struct model *
 levels_on_baseline(const struct training *t, const struct input *in, struct model *front,
-                   struct fit *fit)
+                   bool doubtful, struct fit *fit)
 {
 	struct store *rest = store_tracked(in->store, front);
 	struct learner l = learner_new(rest, in, 0, t->spread, t->seed);
 
 	learner_set_floors(&l, front);
-	const struct survey survey = survey_of(&l);
+	const struct survey survey = survey_of(&l, true);
 	struct model *m = survey.levels ? fit_levels(t, &l, survey.model) : survey.model;
 
-	if (survey.levels && m->states.count > 1) {
-		/* What the tracker gets wrong can look like further states beside the levels. */
+	if (survey.levels) /* what the tracker gets wrong can look like states beside the levels */
 		group_neurons(m, l.profile, BY_HUMPS, MAX(front->baseline.levels, t->states));
+	if (survey.levels && m->states.count > 1 && (!doubtful || steps_cleanly(m, front))) {
 		m = as_asked(t, in, &l, m);
 		model_take_baseline(m, front);
 		*fit = l.fit;
@@ -290,16 +346,15 @@ levels_on_baseline(const struct training *t, const struct input *in, struct mode
 	return m;
 }
 
-/* Whether the states overlap or their noise has memory, as they would under slow drift. */
+/* Whether the states overlap or their noise has memory, as they would under drift. */
 static bool
 may_drift(struct learner *l, const struct model *m)
 {
-	const struct pass pass = learner_search(l, 4 * SMALL_SAMPLE).pass;
+	const struct pass pass = learner_search(l, SMALL_SAMPLE).pass;
 	const size_t humps = states_in(m, pass, BY_HUMPS);
 
-	return !l->codes && m->n <= 2 * MOST_LEVELS && humps < m->n &&
-	       (3 * humps <= 2 * m->states.count ||
-	        residual_memory(m, pass, l->random) > NO_MEMORY);
+	return !l->codes && (4 * humps <= 3 * m->states.count ||
+	                     (humps < m->n && residual_memory(m, pass, l->random) > NO_MEMORY));
 }
 
 struct model *
@@ -311,7 +366,7 @@ learn_levels(const struct training *t, const struct input *in, struct learner *l
 	else if (is_coarse(l))
 		choose_floors(l);
 
-	const struct survey survey = survey_of(l);
+	const struct survey survey = survey_of(l, false);
 	const bool at_once = survey.levels ? survey.drifting : !survey.smooth;
 	struct model *m = survey.model, *front = NULL;
 	const bool fitted = !at_once && (survey.levels || certain);
@@ -323,7 +378,8 @@ learn_levels(const struct training *t, const struct input *in, struct learner *l
 
 	/* If a baseline under one level fits better than the neurons, they tile a smooth signal. */
 	const bool tiles = front && front->baseline.levels == 1;
-	struct model *tracked = front && !tiles ? levels_on_baseline(t, in, front, fit) : NULL;
+	struct model *tracked =
+	    front && !tiles ? levels_on_baseline(t, in, front, !survey.levels, fit) : NULL;
 	model_free(front);
 	if (tracked || (!certain && (tiles || !survey.levels))) {
 		model_free(m);

@@ -119,6 +119,9 @@ double effective_deviation(const struct profile *profile, size_t j, double mean,
  */
 double rounding_deviation(const struct profile *profile, size_t j);
 
+/* The middle of the widest range of column j that has hardly any values, or NaN. */
+double widest_gap(const struct profile *profile, size_t j);
+
 /* Whether a value of column j is far beyond the others, by the origin and scale that were set. */
 bool is_wild(const struct model *model, size_t j, double value);
 

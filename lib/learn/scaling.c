@@ -6,6 +6,9 @@
 
 enum { MASSES = 50 }; /* a point mass is a value that has at least one in so many of the rows */
 
+/* A gap holds one value in GAP_SHARE, and is wider than GAP_SIDE times as many on each side. */
+enum { GAP_SHARE = 200, GAP_SIDE = 16, GAP_STEPS = 4 /* and than so many steps of rounding */ };
+
 #define WILD 200                /* deviations */
 #define FUZZ 4e-16              /* of a value: a difference that only arithmetic made */
 #define FLAT 0.3989422804014327 /* the deviation whose peak density is 1 */
@@ -13,6 +16,7 @@ enum { MASSES = 50 }; /* a point mass is a value that has at least one in so man
 /* One for each column. */
 struct profile {
 	double resolution; /* the usual step between values */
+	double gap;        /* the middle of a wide range that has hardly any, or NaN */
 	size_t masses;
 	struct {
 		double value, width;
@@ -105,6 +109,25 @@ granularity(struct profile *c, const double *values, size_t count)
 	return least;
 }
 
+/* The emptiest range between two well-filled ones, by the spacings of the order statistics. */
+static double
+find_gap(const double *values, size_t count, double resolution)
+{
+	const size_t few = count / GAP_SHARE + 1, many = GAP_SIDE * few;
+	double widest = GAP_STEPS * resolution, middle = NAN;
+
+	for (size_t i = many; i + few + many < count; i++) {
+		const double width = values[i + few] - values[i];
+
+		if (width > widest && width > values[i] - values[i - many] &&
+		    width > values[i + few + many] - values[i + few]) {
+			widest = width;
+			middle = values[i] + width / 2;
+		}
+	}
+	return middle;
+}
+
 static void
 profile_column(void *context, size_t j)
 {
@@ -124,6 +147,7 @@ profile_column(void *context, size_t j)
 		least = m->scaling.scale[j] / 100;
 		job->profile[j] = (struct profile){0};
 	}
+	job->profile[j].gap = find_gap(values, count, job->profile[j].resolution);
 	m->scaling.floor[j] = fmax(least / 10, 1e-20 * m->scaling.scale[j]);
 	free(values);
 }
@@ -157,6 +181,12 @@ double
 rounding_deviation(const struct profile *profile, size_t j)
 {
 	return FLAT * profile[j].resolution;
+}
+
+double
+widest_gap(const struct profile *profile, size_t j)
+{
+	return profile[j].gap;
 }
 
 bool

@@ -6,24 +6,52 @@ enum {
 	FEW_ROWS = 256,    /* too few to look for regimes in noise */
 };
 
-/* Regimes, unless there is but one and it has basins.  A given count is of basins if it can be. */
+#define LONG_STAY 50.0 /* rows; a shorter stay in a basin may be part of a waveform */
+
+static bool
+all_last_long(const struct model *m)
+{
+	for (size_t i = 0; i < m->n; i++)
+		if (leaving(m->chain.A + i * m->n, m->n, i) * LONG_STAY > 1)
+			return false;
+	return true;
+}
+
+/* So many basins if they last long or the rows have no regimes; otherwise so many regimes. */
+static struct model *
+learn_counted(const struct training *t, struct learner *l, double dwell, struct fit *fit)
+{
+	struct model *basins = t->states > 1 && dwell == 0 ? learn_basins(l, t->states, fit) : NULL;
+
+	if (basins && !all_last_long(basins)) {
+		struct model *regimes =
+		    learn_regimes(l->blank, l->store, 0, dwell, t->seed, &(struct fit){0});
+
+		if (regimes->states.count > 1) {
+			model_free(basins);
+			basins = NULL;
+		}
+		model_free(regimes);
+	}
+	return basins ? basins : learn_regimes(l->blank, l->store, t->states, dwell, t->seed, fit);
+}
+
+/* Regimes, unless there is but one and it has basins. */
 static struct model *
 learn_smooth(const struct training *t, const struct input *in, struct learner *l, struct fit *fit)
 {
-	struct model *basins = t->states > 1 ? learn_basins(l, t->states, fit) : NULL;
+	const double dwell = duration_rows(t->dwell, &in->columns.timing);
 
-	if (basins)
-		return basins;
 	DEBUG("REGIMES\n");
 	learner_set_spread(l, SPREAD_DIAG);
-	struct model *regimes =
-	    learn_regimes(l->blank, in->store, t->states,
-	                  duration_rows(t->dwell, &in->columns.timing), t->seed, fit);
-	if (regimes->states.count > 1 || t->states || t->dwell.option ||
-	    !(basins = learn_basins(l, 0, fit)))
-		return regimes;
-	model_free(regimes);
-	return basins;
+	if (t->states)
+		return learn_counted(t, l, dwell, fit);
+	struct model *regimes = learn_regimes(l->blank, l->store, 0, dwell, t->seed, fit);
+	struct model *basins =
+	    regimes->states.count == 1 && dwell == 0 ? learn_basins(l, 0, fit) : NULL;
+
+	model_free(basins ? regimes : NULL);
+	return basins ? basins : regimes;
 }
 
 struct model *

@@ -100,7 +100,7 @@ struct term {
 enum {
 	TERM_NUMBERS = sizeof(struct term) / sizeof(double),
 	MOST_TERMS = 8,
-	MOST_LEVELS = 32,
+	MOST_LEVELS = 16,
 	MOST_TRACKED = 16, /* columns */
 };
 
