@@ -223,3 +223,18 @@ shuffled() {
 	thsom-extract --align <(chain_of '11 / 0' '1 0 / 0 1') -p owner model | near 0 '1 / 0 / 0'
 	thsom-extract -p summary model | grep '^2 states (3 neurons)'
 }
+
+@test "a table with --names reads back as the same chain" {
+	lines_of 'wet / "light rain" / 7 / wet / wet / 7 / "light rain" / wet' | thsom-train -q >words
+	for model in words "$CHAINS/skewed.mc"; do
+		thsom-extract --names "$model" >table
+		thsom-extract --names table | cmp - table
+	done
+}
+
+@test "states that have vectors keep their names in a printed chain" {
+	chain_of '0 / 5' '.9 .1 / .5 .5' noise 1 names 'idle busy' | thsom-extract >chain
+	silent thsom-extract chain
+	thsom-extract -p passage --source busy --target idle chain | near 0 2
+	mcgen -n 2000 chain | awk '{ sum += $1 } END { print sum / NR }' | near 0.3 0.83
+}

@@ -181,3 +181,12 @@ awkward_names() {
 	"$BATS_TEST_DIRNAME/bench/signal" hum 30000 | thsom-train -q --dt 0.1ms | thsom-extract -p summary |
 		grep 'baseline of col1 holds hum with a period of 20 ms (50'
 }
+
+@test "the summary gives times in a clock's units, and says when they are rough" {
+	awk 'BEGIN { print "time,page"; for (i = 0; i < 200; i++) print i * 5 "," (i % 8 < 4 ? "a" : "b") }' |
+		thsom-train -q -c page | thsom-extract -p summary | grep -E '^ +a +50.0% +20.00 '
+	awk 'BEGIN { srand(1); print "time,page"; for (i = 0; i < 200; i++) print (t += 1 + int(9 * rand())) "," (i % 8 < 4 ? "a" : "b") }' |
+		thsom-train -q -c page --end exit | thsom-extract -p summary >screen
+	grep 'learnt from 200 rows' screen
+	grep 'on average, so times are rough' screen
+}

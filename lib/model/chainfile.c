@@ -133,25 +133,14 @@ read_covariance(struct model *m, const struct block *block)
 	numbers_free(&covariance);
 }
 
-/* A symbol's vector is its number.  Names beside real vectors are only the writer's labels. */
+/* A symbol's vector is its number.  Names beside real vectors are labels. */
 static void
-settle_names(struct model *m, const struct block *block)
+settle_names(struct model *m)
 {
-	const bool symbols =
+	m->emission.symbolic =
 	    m->d == 1 && !m->emission.covariance && total(m->emission.noise, m->n) == 0;
-
-	for (size_t i = 0; i < m->n; i++)
-		if (symbols)
-			m->emission.W[i] = (double)i;
-		else
-			free(m->states.name[i]);
-	if ((m->emission.symbolic = symbols))
-		return;
-	notice(
-	    "%s:%zu: names are for chains of symbols; these states have vectors, and go by number",
-	    block->file, block->heading);
-	free(m->states.name);
-	m->states.name = NULL;
+	for (size_t i = 0; m->emission.symbolic && i < m->n; i++)
+		m->emission.W[i] = (double)i;
 }
 
 static void
@@ -201,7 +190,7 @@ chain_from(const struct blocks *blocks)
 		read_covariance(m, &block[BLOCK_COVARIANCE]);
 	labels_read(m, blocks);
 	if (m->states.name)
-		settle_names(m, &block[BLOCK_NAMES]);
+		settle_names(m);
 	model_derive(m);
 	if (block[NOTE_FLOOR].heading)
 		read_floor(m, &block[NOTE_FLOOR]);

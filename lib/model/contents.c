@@ -357,6 +357,7 @@ roles_read(struct columns *columns, const struct blocks *blocks)
 	if (block[NOTE_STEP].rows) {
 		columns->timing.step = note_number(&block[NOTE_STEP], &unit);
 		columns->timing.seconds = *unit == 's';
+		columns->timing.irregular = strstr(unit, "irregular");
 	}
 	if (block[NOTE_GAP].rows)
 		columns->timing.gap = note_number(&block[NOTE_GAP], &unit);
@@ -379,13 +380,14 @@ place_write(enum block_name note, struct place place)
 }
 
 static void
-time_write(enum block_name note, double time, bool seconds)
+time_write(enum block_name note, double time, bool seconds, bool irregular)
 {
 	char text[NUMBER_ROOM];
 
 	*number_exact(text, time) = 0;
 	if (time > 0)
-		printf("# %s: %s%s\n", block_names[note], text, seconds ? "s" : "");
+		printf("# %s: %s%s%s\n", block_names[note], text, seconds ? "s" : "",
+		       irregular ? " irregular" : "");
 }
 
 void
@@ -402,8 +404,9 @@ roles_write(const struct columns *columns)
 	if (columns->timing.order)
 		printf("# %s: %s first\n", block_names[NOTE_DATES],
 		       columns->timing.order == MONTH_FIRST ? "month" : "day");
-	time_write(NOTE_STEP, columns->timing.step, columns->timing.seconds);
-	time_write(NOTE_GAP, columns->timing.gap, columns->timing.seconds);
+	time_write(NOTE_STEP, columns->timing.step, columns->timing.seconds,
+	           columns->timing.irregular);
+	time_write(NOTE_GAP, columns->timing.gap, columns->timing.seconds, false);
 	if (columns->missing)
 		printf("# %s: %s\n", block_names[NOTE_MISSING], columns->missing);
 }

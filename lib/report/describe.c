@@ -55,6 +55,9 @@ describe(const struct report *report)
 	struct feature *all = NEW(most, struct feature);
 	double *rank = NEW(most, double);
 
+	if (m->columns.end) /* its visits are not rows */
+		s.share[model_state(m, m->columns.end)] = 0;
+	normalise(s.share, m->n);
 	for (size_t i = 0; i < m->n; i++) {
 		s.dwell[i] *= report->lag;
 		if (report->whole && !report->options->neurons)
@@ -189,7 +192,10 @@ put_share(char *to, double share)
 double
 rows_learnt(const struct model *m)
 {
-	return m->rule == RULE_PAPER ? (double)m->map.steps : round(total(m->chain.visits, m->n));
+	const double ends = m->columns.end ? m->chain.visits[model_state(m, m->columns.end)] : 0;
+
+	return m->rule == RULE_PAPER ? (double)m->map.steps
+	                             : round(total(m->chain.visits, m->n) - ends);
 }
 
 bool

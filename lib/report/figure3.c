@@ -167,7 +167,7 @@ draw_panel(const struct view *view, struct contest *c, size_t k, size_t across)
 
 /*
  * A symbol picks its state whatever came before, so a band of symbols shows their probabilities.
- * If they are a guess, it is blank: state n.
+ * If no move was seen, it is blank: state n.
  */
 static void
 share_band(const struct model *m, size_t k, size_t *band)
@@ -175,7 +175,8 @@ share_band(const struct model *m, size_t k, size_t *band)
 	const double *row = m->chain.A + k * m->n;
 	double sum = row[0];
 
-	for (size_t x = 0, i = never_left(m, k) ? m->n : 0; x < BAND_WIDTH; band[x++] = i)
+	for (size_t x = 0, i = total(m->chain.counts + k * m->n, m->n) > 0 ? 0 : m->n;
+	     x < BAND_WIDTH; band[x++] = i)
 		while (sum < ((double)x + 0.5) / BAND_WIDTH && i + 1 < m->n)
 			sum += row[++i];
 }

@@ -290,6 +290,8 @@ print_item(const struct report *r)
 	const size_t size = matrix.rows * matrix.columns;
 	struct digits digits = r->options->digits, *resolving = model_digits(r->model, digits);
 
+	if (item->unit == RATE && r->timing.irregular)
+		notice("the clock is irregular, and the rates take every step to last its mean");
 	for (size_t i = 0; item->unit >= TIME && i < size; i++)
 		matrix.cell[i] *= item->unit == TIME ? r->lag : 1 / (r->lag * r->timing.step);
 	if (item->unit == INTEGER)

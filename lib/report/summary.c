@@ -133,13 +133,13 @@ print_heading(const struct description *s, const struct classes *classes)
 		lasting += classes->each[classes->of[i]].closed ? s->share[i] : 0;
 	if (bits.rows == 1 && lasting > 0.5) /* else it is of where the rows ended */
 		printf("; entropy %.3g bits per step", *bits.cell);
+	const char *roughly = r->timing.irregular ? " on average, so times are rough" : "";
 	if (r->timing.seconds) {
 		put_time(text, r, 1);
-		printf("\nRows are %s apart.", text);
+		printf("\nRows are %s apart%s.", text, roughly);
 	} else if (m->columns.timing.step > 0) {
 		put_word(text, m->columns.time.name ? m->columns.time.name : "the clock");
-		printf("\nTimes are in the units of %s, in which rows are %g apart.", text,
-		       r->timing.step);
+		printf("\nIn the units of %s, rows are %g apart%s.", text, r->timing.step, roughly);
 	}
 	puts("\n");
 	free(bits.cell);

@@ -43,6 +43,7 @@ timing_settle(struct timing *timing, double *steps, size_t count, double now,
 		}
 		/* The mean serves where steps vary, or where the clock is coarser than the rows. */
 		const bool regular = (double)near >= REGULAR * (double)(count - first);
+		timing->irregular = !regular;
 		timing->step = regular && 10 * zeros < usual
 		                   ? median
 		                   : tidy(sum / (double)(usual + zeros), now);
@@ -53,6 +54,7 @@ timing_settle(struct timing *timing, double *steps, size_t count, double now,
 	if (how->dt.amount > 0) {
 		timing->seconds |= how->dt.seconds || !timing->clocked;
 		timing->step = how->dt.amount;
+		timing->irregular = false;
 		timing->gap = timing->clocked ? GAP_STEPS * timing->step : 0;
 	}
 	if (how->gap.amount > 0)

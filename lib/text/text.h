@@ -327,7 +327,8 @@ struct timing {
 	double step;  /* the usual time from row to row; 0 if there is neither a clock nor --dt */
 	double gap;   /* a longer step ends a sequence; 0 if none does */
 	bool seconds; /* the unit of both, beside dates or --dt; otherwise it is the clock's own */
-	bool clocked; /* the rows have a clock */
+	bool irregular; /* the steps vary, so `step` is their mean */
+	bool clocked;   /* the rows have a clock */
 	enum date_order order;
 };
 
