@@ -1,6 +1,6 @@
 # The kinetics of a trace: rates with their bounds, and three checks that a Markov chain describes it.
 #
-#   dwell times          should lie on a straight line, being exponential
+#   dwell times          should follow one exponential for each state
 #   timescales           should not change with the lag at which moves are counted
 #   Chapman-Kolmogorov   A to the power K should match the moves counted over K rows
 #
@@ -10,8 +10,8 @@ TRACE = out/trace.txt
 OPTIONS = --dt 1ms
 LAGS = 1 2 4 8 16 32 64
 MODELS = $(LAGS:%=out/lag%.model)
-TABLES = out/rates.txt out/stays.txt out/timescales.txt out/chapman.txt
-RESULTS = $(TABLES) $(if $(shell command -v gnuplot),out/kinetics.svg)
+TABLES = out/stays.txt out/timescales.txt out/chapman.txt
+RESULTS = $(TABLES) $(if $(shell command -v gnuplot),out/kinetics.svg) out/rates.txt
 MADE = out/trace.txt out/model $(MODELS) $(RESULTS)
 
 all: $(RESULTS)
