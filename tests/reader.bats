@@ -319,6 +319,8 @@ named() {
 @test "NA among symbols gets a notice, and a control character reads back" {
 	symbols 'EU\nNA\nAS\nEU\nAS\n' 'AS|EU'
 	grep -q 'data:2: took NA as a missing value' notices
+	symbols 'home\ncart\nHome\nhome\n' 'Home|cart|home'
+	grep -q '"Home" and "home" as different' notices
 	symbols 'a\001b\nc\033\na\001b\n' $'a\001b|c\033'
 	[ "$(thsom-predict -p state model data | xargs)" = '0 1 0' ]
 	rejects 'a\vb\nc\na\vb\n' 'vertical tab'

@@ -1,4 +1,6 @@
 /* Chains of symbols, which are counted exactly. */
+#include <ctype.h>
+
 #include "learn/private.h"
 
 enum { CHUNK = 1 << 14 }; /* rows */
@@ -124,6 +126,28 @@ has_header(const struct input *in, const struct words *words)
 	return header;
 }
 
+/* "Home" and "home." may be slips for "home". */
+static void
+tell_of_likeness(const struct words *words)
+{
+	struct words folded = {0};
+
+	for (size_t i = 0; i < words->count && folded.count == i; i++) {
+		char *const word = string_of(words->word[i], SIZE_MAX);
+		size_t length = 0;
+
+		for (; word[length]; length++)
+			word[length] = (char)tolower(word[length]);
+		length -= length > 2 && word[length - 1] == '.';
+		const size_t like = words_add(&folded, word, length);
+		if (like < i && length > 1)
+			notice("took \"%s\" and \"%s\" as different symbols", words->word[like],
+			       words->word[i]);
+		free(word);
+	}
+	words_free(&folded);
+}
+
 struct model *
 symbols_count(struct reader *reader, struct batch batch, const struct reading *how, size_t lag)
 {
@@ -144,6 +168,7 @@ symbols_count(struct reader *reader, struct batch batch, const struct reading *h
 		fail("%s: more than the limit of %d symbols", reader_file(reader), MAX_STATES);
 	if (!how->like)
 		symbols_sort(chosen.word, chosen.count);
+	tell_of_likeness(&chosen);
 	*state = NOWHERE;
 	for (size_t i = 0; i < chosen.count; i++)
 		state[words_find(words, chosen.word[i], strlen(chosen.word[i]))] = i;

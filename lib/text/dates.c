@@ -247,10 +247,10 @@ date_parse(struct field field, struct calendar *calendar)
 static double
 swapped(double day)
 {
-	const time_t seconds = (time_t)day;
+	const time_t seconds = fabs(day) < 1e11 ? (time_t)day : 0;
 	struct tm date;
 
-	if (!(fabs(day) < 1e11) || !gmtime_r(&seconds, &date) || date.tm_mday > 12)
+	if (!seconds || !gmtime_r(&seconds, &date) || date.tm_mday > 12)
 		return day;
 	const int month = date.tm_mon;
 	date.tm_mon = date.tm_mday - 1;
