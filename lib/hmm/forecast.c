@@ -33,6 +33,7 @@ struct simulation {
 	double *row, *probability;
 	double *sums;         /* two for each state */
 	vec *log_density;     /* quads: of the values present */
+	vec *nearness;        /* quads: 1 if those are near the neuron, and less beyond */
 	vec *mean, *variance; /* quads x d */
 	vec *work;
 };
@@ -70,6 +71,7 @@ forecast_new(const struct model *m, const struct hmm *hmm, size_t paths)
 	                         .sums = NEW(2 * m->states.count, double),
 	                         .row = NEW(hmm->d, double),
 	                         .probability = NEW(padded, double),
+	                         .nearness = vectors(hmm->quads),
 	                         .log_density = vectors(hmm->quads),
 	                         .mean = vectors(hmm->quads * d),
 	                         .variance = vectors(hmm->quads * d),
@@ -116,15 +118,16 @@ condition_all(struct simulation *s, const double *row, bool restoring)
 
 	for (size_t q = 0; q < hmm->quads; q++) {
 		struct conditional given;
+		vec trust = {0};
 
 		if (total(s->probability + q * LANES, LANES) == 0)
 			continue;
 		hmm_kernels()->condition(hmm, q, row, hmm->d, s->work, &given);
 		s->log_density[q] =
 		    hmm->gate_norm[q] + hmm->log_norm[q] - given.lost - given.squares;
-		vec trust = splat(1);
-		for (size_t l = 0; restoring && l < LANES; l++) {
-			trust[l] = sqrt(radius / MAX(2 * given.squares[l], radius));
+		EACH_LANE (l) {
+			s->nearness[q][l] = radius / MAX(2 * given.squares[l], radius);
+			trust[l] = restoring ? sqrt(s->nearness[q][l]) : 1;
 			near |= trust[l] == 1 && s->probability[q * LANES + l] > 0;
 		}
 		for (size_t j = 0, a = hmm->inputs; j < d; j++, a++) {
@@ -137,7 +140,7 @@ condition_all(struct simulation *s, const double *row, bool restoring)
 			s->variance[q * d + j] = sum / 2;
 		}
 	}
-	return near || !restoring;
+	return near;
 }
 
 /*
@@ -161,8 +164,10 @@ shrink_to_linear(struct simulation *s)
 	const double weight = LINEAR_PRIOR / (LINEAR_PRIOR + odds);
 	for (size_t at = 0; at < s->hmm->quads * d; at++) {
 		const size_t a = linear->inputs + at % d;
+		const vec own_share = (1 - weight) * s->nearness[at / d] * s->nearness[at / d];
 
-		s->mean[at] += weight * (linear->centre[a][0] + given.offset[a][0] - s->mean[at]);
+		s->mean[at] +=
+		    (1 - own_share) * (linear->centre[a][0] + given.offset[a][0] - s->mean[at]);
 	}
 	return weight;
 }

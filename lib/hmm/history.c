@@ -1,6 +1,8 @@
 /* Delay embedding: each row is extended with the earlier rows that neurons look back at. */
 #include "hmm/hmm.h"
 
+#define SPIKE 12.0 /* scales from both the origin and the last good value */
+
 struct history
 history_new(const struct model *m, size_t lag)
 {
@@ -8,7 +10,7 @@ history_new(const struct model *m, size_t lag)
 
 	while (span && span <= model_reach(m) * lag)
 		span *= 2;
-	return (struct history){m, lag, span, NEW(span * m->d, double), 0};
+	return (struct history){m, lag, span, NEW((span + 1) * m->d, double), 0};
 }
 
 struct rows
@@ -17,7 +19,7 @@ history_extend(struct history *h, struct rows rows, double *x)
 	const struct model *m = h->model;
 	const size_t d = m->d, taps = m->emission.taps, lag = h->lag, span = h->span;
 	const struct rows extended = {rows.count, model_width(m), x, rows.mark};
-	double *ring = h->ring;
+	double *good = h->ring, *ring = good + d;
 	size_t seen = h->seen;
 
 	if (!taps)
@@ -25,8 +27,16 @@ history_extend(struct history *h, struct rows rows, double *x)
 	for (size_t t = 0; t < rows.count; t++, seen++) {
 		if (rows.mark[t] & (lag > 1 ? ROW_OPENS : ROW_BREAK))
 			seen = 0;
-		for (size_t j = 0; j < d; j++)
-			x[taps * d + j] = ring[(seen & (span - 1)) * d + j] = rows.x[t * d + j];
+		for (size_t j = 0; j < d;
+		     j++) { /* a spike would spoil every row that looks back at it */
+			const double value = x[taps * d + j] = rows.x[t * d + j],
+			             limit = SPIKE * m->scaling.scale[j];
+			const bool sound = fabs(value - m->scaling.origin[j]) < limit ||
+			                   fabs(value - good[j]) < limit;
+
+			ring[(seen & (span - 1)) * d + j] = sound ? value : NAN;
+			good[j] = sound || !seen ? value : good[j];
+		}
 		for (size_t k = 0; k < taps; k++, x += d) {
 			const size_t back = m->emission.tap[k] * lag;
 			/* Gaps are slow, and a margin need only be roughly right. */

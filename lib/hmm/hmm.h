@@ -214,7 +214,7 @@ struct history {
 	const struct model *model;
 	size_t lag;   /* the rows in a step */
 	size_t span;  /* a power of two; 0 if the model has no taps */
-	double *ring; /* span x d */
+	double *ring; /* the last value of each column that was no spike; then span x d */
 	size_t seen;  /* rows since the sequence began */
 };
 

@@ -35,24 +35,36 @@ read_block(const struct calibration *c, size_t block, size_t margin, struct row_
 	                  margin, buffer);
 }
 
+/* A new model with the sufficient statistics of one fold's rows. */
 static struct model *
-fitted_without_fold(const struct calibration *c, const struct model *whole,
-                    const struct model *base)
+fold_statistics(const struct calibration *c, const struct model *whole, size_t fold)
 {
-	struct store *others = store_new(c->store->d, 1, IN_MEMORY);
+	struct store *rows = store_new(c->store->d, 1, IN_MEMORY);
 	struct model *m = model_select(whole, NULL, whole->n);
 	struct row_buffer buffer = {0};
 
-	for (size_t block = 0; block < c->blocks; block++)
-		if (block % c->folds != c->fold)
-			sample_add(others, read_block(c, block, 0, &buffer));
-	em_step(m, (struct pass){.store = others});
-	if (base) {
-		model_pool(m, base, NULL);
-		model_derive_chain(m);
-	}
-	store_free(others);
+	for (size_t block = fold; block < c->blocks; block += c->folds)
+		store_add(rows,
+		          read_block(c, block, MAX(model_reach(m), 1) * c->store->lag, &buffer));
+	em_step(m, (struct pass){.store = rows});
+	store_free(rows);
 	row_buffer_free(&buffer);
+	return m;
+}
+
+static struct model *
+fitted_without_fold(const struct calibration *c, struct model *const *folds,
+                    const struct model *base)
+{
+	struct model *m = model_select(folds[c->fold], NULL, folds[c->fold]->n);
+
+	model_clear(m);
+	for (size_t fold = 0; fold < c->folds; fold++)
+		if (fold != c->fold)
+			model_pool(m, folds[fold], NULL);
+	if (base)
+		model_pool(m, base, NULL);
+	model_derive_chain(m);
 	return m;
 }
 
@@ -95,9 +107,12 @@ find_quantiles(struct model *m, const struct store *store, const struct model *b
 	c.folds = MIN(MAX(rows / ENOUGH_ROWS, FOLDS), c.blocks);
 	c.room = MIN(c.blocks, ENOUGH_ROWS / c.length + c.blocks / c.folds + 2) * c.length;
 	c.surprise = NEW(model_judges(m) * c.room, double);
+	struct model **folds = NEW(c.folds, struct model *);
+	for (size_t fold = 0; refit && fold < c.folds; fold++)
+		folds[fold] = fold_statistics(&c, m, fold);
 	for (; c.fold < c.folds && c.used < ENOUGH_ROWS; c.fold++) {
 		const size_t blocks = (c.blocks - c.fold + c.folds - 1) / c.folds;
-		struct model *fitted = refit ? fitted_without_fold(&c, m, base) : NULL;
+		struct model *fitted = refit ? fitted_without_fold(&c, folds, base) : NULL;
 
 		c.model = fitted ? fitted : m;
 		c.hmm = hmm_new(c.model, FOR_PREDICTION);
@@ -110,7 +125,9 @@ find_quantiles(struct model *m, const struct store *store, const struct model *b
 	for (enum judge judge = 0; judge < model_judges(m); judge++)
 		any |=
 		    rarity_fit(m->rarity.quantile[judge], c.surprise + judge * c.room, c.used) > 0;
-	free(c.surprise);
+	for (size_t fold = 0; fold < c.folds; fold++)
+		model_free(folds[fold]);
+	FREE(c.surprise, folds);
 	return any;
 }
 

@@ -161,7 +161,7 @@ sweep_chunk(struct job *job, size_t chunk, struct stats *stats)
 	const size_t tile = trellis_tile(hmm);
 	size_t lead = 0;
 
-	while (rows.mark[lead] & ROW_MARGIN)
+	while (lead < rows.count && rows.mark[lead] & ROW_MARGIN)
 		lead++;
 	trellis.rows = 0;
 	for (size_t t = 0; t < rows.count; t += tile) {

@@ -1,65 +1,99 @@
 /*
  * Fits neurons that look back: an autoregressive hidden Markov model for each state, on that
- * state's rows alone.  The taps are chosen with one neuron a state; then each state's neurons are
- * doubled for as long as a penalised likelihood rises, and the states are joined.
+ * state's rows alone.  The taps are chosen with one neuron a state; then the neurons are doubled
+ * for as long as AIC improves, and the states are joined.
  */
 #include "learn/private.h"
 
-#define PRICE 1.0 /* nats for a parameter, as in AIC */
-#define TAP_PRICE 1.5
-#define GATE_PRICE 1.0
 #define SPLIT 0.8 /* the share of the variance along the principal axis that a split takes */
 #define ROWS_TO_SPLIT 4.0 /* for each value of the extended row */
 #define SPLIT_GAIN 0.01   /* nats a row: less is not worth the time of twice the neurons */
-#define TAP_GAIN 0.002    /* or of another tap */
-#define EM_STEPS 3
-#define MOST_NEURONS 32 /* of a state */
-#define MOST_TAPS 12
-#define PENALTY 96.0     /* nats for a switch of state, if the stays are long */
-#define PENALTY_RATE 0.5 /* or for each row of the shortest stay */
+#define PENALTY 96.0      /* nats for a switch of state, if the stays are long */
+#define PENALTY_RATE 0.5  /* or for each row of the shortest stay */
+#define ROW_WORK 6400.0   /* the most products that decoding a row of one column may take */
+#define FIT_WORK 16e6     /* and one neuron's pass over a state's rows */
+#define MOST_NEURONS 32.0 /* of a lone state; each of several has half as many */
+#define EM_STEPS 3        /* after each doubling */
+#define FIT_ROWS 16384    /* of a state */
 
 enum {
-	MOST_WIDTH = 96,  /* values in an extended row */
-	FIT_ROWS = 16384, /* of a state */
+	NEURON_WORK = 40, /* products' worth of time, besides those of the covariance */
+	GAP_STEPS = 12,   /* of EM at most, for one neuron to settle on rows with gaps */
+	BLOCK = 256,      /* rows that are kept or passed over together */
 };
 
-static const size_t candidates[] = {1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 20, 24, 28, 32, 40, 48};
-
-/* One state's rows, extended, and the neurons fitted to them. */
-struct part {
-	struct store *rows;
-	struct model *model, *doubled;
-	double score, doubled_score;
-};
-
-struct job {
-	const struct model *blank; /* one neuron, with the taps being tried */
-	struct rows rows;          /* extended */
-	const label *states;
-	struct part *part;
-};
-
-static struct store *
-gather(const struct job *job, size_t state)
+static size_t
+neuron_work(const struct model *m)
 {
-	const struct rows rows = job->rows;
-	struct store *own = store_new(rows.d, 1, rows.count * rows.d * sizeof(double));
-	bool follows = false;
-
-	for (size_t t = 0, ready = 0; t < rows.count && own->rows < FIT_ROWS; t++) {
-		uint8_t mark = rows.mark[t] & ROW_OPENS ? ROW_OPENS : follows ? 0 : ROW_CUT;
-
-		if (rows.mark[t] & ROW_BREAK)
-			ready = rows.mark[t] & ROW_OPENS ? t : t + model_reach(job->blank);
-		if ((follows = t >= ready && (job->states ? job->states[t] : 0) == state))
-			store_add(own, (struct rows){1, rows.d, rows.x + t * rows.d, &mark});
-	}
-	return own;
+	return NEURON_WORK + model_width(m) * (model_width(m) + 1) / 2;
 }
 
-/* The parameters of a regression, counted as in the corrected AIC: for more when rows are few. */
-static double
-parameters(size_t d, double inputs, double rows)
+/* A neuron as wide as the data, whose earlier rows say nothing. */
+static struct model *
+blank_with(const struct model *blank, const size_t *tap, size_t taps)
+{
+	struct model *m = model_select(blank, NULL, 1);
+	const size_t d = m->d, width = (taps + 1) * d;
+
+	m->emission.spread = 2 * d <= MOST_WIDTH ? SPREAD_FULL : SPREAD_DIAG;
+	model_set_taps(m, tap, taps);
+	free(m->states.owner);
+	m->states = (struct states){.count = 1, .owner = NEW(1, size_t)};
+	m->chain.visits[0] = 1e6;
+	for (size_t a = 0; a < width; a++) {
+		*model_mean(m, 0, a) = m->scaling.origin[a % d];
+		m->emission.variance[m->emission.covariance ? a * (width + 1) : a] =
+		    pow(m->scaling.scale[a % d], 2);
+	}
+	model_derive_chain(m);
+	return m;
+}
+
+/* Whether the first rows of sequences, which lack some of their past, are too many to leave out. */
+static bool
+openings_matter(struct rows rows, size_t reach)
+{
+	size_t sequences = 0;
+
+	for (size_t t = 0; t < rows.count; t++)
+		sequences += rows.mark[t] & ROW_OPENS;
+	return sequences > 1 && 32 * sequences * reach > rows.count;
+}
+
+/* Gives each part its state's extended rows: all of them, or up to `most`, in evenly spread blocks.
+ */
+static void
+gather(struct part *part, struct labelled sample, bool openings, size_t most)
+{
+	const struct model *m = part->model;
+	struct history history = history_new(m, 1);
+	double *x = NEW(model_width(m), double);
+	size_t *seen = NEW(sample.count, size_t), ready = 0;
+
+	for (size_t t = 0, last = NO_STATE; t < sample.rows.count; t++) {
+		struct rows row = history_extend(&history, rows_from(sample.rows, t, 1), x);
+		const size_t s = sample.states ? sample.states[t] : 0;
+		uint8_t mark = *row.mark & ROW_OPENS ? ROW_OPENS
+		               : last == s           ? *row.mark & ROW_CUT
+		                                     : ROW_CUT;
+
+		if (*row.mark & ROW_BREAK)
+			ready = openings && *row.mark & ROW_OPENS ? t : t + model_reach(m);
+		last = NO_STATE;
+		if (s == NO_STATE || t < ready)
+			continue;
+		const size_t due = (seen[s]++ / BLOCK + 1) * most / part[s].labelled * BLOCK;
+		if (part[s].rows->rows < MIN(MAX(due, BLOCK), most)) {
+			row.mark = &mark;
+			store_add(part[last = s].rows, row);
+		}
+	}
+	history_free(&history);
+	FREE(x, seen);
+}
+
+double
+regression_parameters(size_t d, double inputs, double rows)
 {
 	const double width = inputs + (double)d;
 
@@ -67,37 +101,70 @@ parameters(size_t d, double inputs, double rows)
 	       fmax(rows - width, (rows + 1) / 8);
 }
 
-/* The log-likelihood of the rows given those before, less the price of the neurons. */
+/* The log-likelihood of the rows given those before, less a nat for each parameter. */
 static double
 score_of(const struct model *m, struct fit fit)
 {
 	const double inputs = (double)model_inputs(m);
-	double count = (double)(m->n - 1) * (2 + GATE_PRICE * inputs);
+	double count = (double)(m->n - 1) * (2 + inputs);
 
 	for (size_t i = 0; i < m->n; i++)
-		count += parameters(m->d, inputs, m->chain.visits[i]);
-	return fit.log_likelihood - PRICE * count;
+		count += regression_parameters(m->d, inputs, m->chain.visits[i]);
+	return fit.log_likelihood - count;
 }
 
 static struct fit
-em_steps(struct model *m, const struct store *rows, size_t steps)
+em_step_on(struct model *m, const struct part *part)
 {
-	struct fit fit = {0};
-
-	while (steps--)
-		fit = em_step(m, (struct pass){rows, .lenience = LENIENT});
-	return fit;
+	return em_step(m, (struct pass){part->rows, .lenience = LENIENT});
 }
 
+/* One step finds the moments, unless there are gaps to fill. */
 static void
 fit_one(void *context, size_t state)
 {
-	const struct job *job = context;
-	struct part *p = &job->part[state];
+	struct part *p = (struct part *)context + state;
+	const struct rows rows = sample_rows(p->rows);
+	double last = em_step_on(p->model, p).log_likelihood,
+	       gain = isnan(total(rows.x, rows.count * rows.d)) ? INFINITY : 0;
 
-	p->rows = gather(job, state);
-	p->model = model_select(job->blank, NULL, 1);
-	p->score = score_of(p->model, em_steps(p->model, p->rows, 3));
+	for (size_t step = 1; step < GAP_STEPS && gain > SPLIT_GAIN * (double)rows.count;
+	     step++, last += gain)
+		gain = em_step_on(p->model, p).log_likelihood - last;
+	p->score = NAN;
+}
+
+struct part *
+parts_new(const struct model *blank, const size_t *tap, size_t taps, struct labelled sample,
+          bool trial)
+{
+	struct part *part = NEW(sample.count, struct part);
+	struct model *m = blank_with(blank, tap, taps);
+	const size_t width = model_width(m);
+	const size_t most =
+	    (size_t)fmin(FIT_ROWS, fmax(FIT_WORK / (double)neuron_work(m), 32 * (double)width));
+
+	for (size_t t = 0; t < sample.rows.count; t++)
+		if (!sample.states || sample.states[t] != NO_STATE)
+			part[sample.states ? sample.states[t] : 0].labelled++;
+	for (struct part *p = part; p < part + sample.count; p++) {
+		p->model = model_select(m, NULL, 1);
+		p->rows = store_new(width, 1, MIN(p->labelled, most) * width * sizeof(double));
+	}
+	gather(part, sample, !trial && openings_matter(sample.rows, model_reach(m)), most);
+	parallel(sample.count, fit_one, part);
+	model_free(m);
+	return part;
+}
+
+void
+parts_free(struct part *part, size_t count)
+{
+	for (size_t s = 0; part && s < count; s++) {
+		store_free(part[s].rows);
+		model_free(part[s].model);
+	}
+	free(part);
 }
 
 /* Moves two copies of a neuron apart along its principal axis, keeping their pooled moments. */
@@ -159,9 +226,12 @@ try_doubling(void *context, size_t state)
 {
 	struct part *p = (struct part *)context + state;
 
+	if (isnan(p->score))
+		p->score = score_of(p->model, em_step_on(p->model, p));
 	p->doubled = doubled(p->model);
-	p->doubled_score =
-	    p->doubled ? score_of(p->doubled, em_steps(p->doubled, p->rows, EM_STEPS)) : p->score;
+	p->doubled_score = p->score;
+	for (size_t step = 0; p->doubled && step < EM_STEPS; step++)
+		p->doubled_score = score_of(p->doubled, em_step_on(p->doubled, p));
 }
 
 /* All states double or none: one with more neurons than the others would take their rows. */
@@ -182,37 +252,6 @@ grow(struct part *part, size_t count)
 			model_free(p->doubled);
 		}
 	return gain > 0;
-}
-
-/* A neuron as wide as the data, whose earlier rows say nothing. */
-static struct model *
-blank_with(const struct model *blank, const size_t *tap, size_t taps)
-{
-	struct model *m = model_select(blank, NULL, 1);
-	const size_t d = m->d, width = (taps + 1) * d;
-
-	m->emission.spread = 2 * d <= MOST_WIDTH ? SPREAD_FULL : SPREAD_DIAG;
-	model_set_taps(m, tap, taps);
-	free(m->states.owner);
-	m->states = (struct states){.count = 1, .owner = NEW(1, size_t)};
-	m->chain.visits[0] = 1e6;
-	for (size_t a = 0; a < width; a++) {
-		*model_mean(m, 0, a) = m->scaling.origin[a % d];
-		m->emission.variance[m->emission.covariance ? a * (width + 1) : a] =
-		    pow(m->scaling.scale[a % d], 2);
-	}
-	model_derive_chain(m);
-	return m;
-}
-
-static void
-parts_free(struct part *part, size_t count)
-{
-	for (size_t s = 0; part && s < count; s++) {
-		store_free(part[s].rows);
-		model_free(part[s].model);
-	}
-	free(part);
 }
 
 /* The states' neurons side by side, with as many moves between states as the labels have. */
@@ -244,8 +283,8 @@ join(const struct part *part, size_t count, struct rows rows, const label *state
 	m->states.penalty = count > 1 ? PENALTY : 0;
 	for (size_t s = 0; s < count; s++)
 		m->states.penalty =
-		    fmin(m->states.penalty, PENALTY_RATE * (double)part[s].rows->rows /
-		                                total(moves + s * count, count));
+		    fmin(m->states.penalty,
+		         PENALTY_RATE * (double)part[s].labelled / total(moves + s * count, count));
 	for (size_t k = 0; k < n; k++)
 		for (size_t i = 0; i < n; i++)
 			m->chain.counts[k * n + i] +=
@@ -257,111 +296,18 @@ join(const struct part *part, size_t count, struct rows rows, const label *state
 	return m;
 }
 
-/* One neuron for each state, with these taps. */
-static struct part *
-parts_new(const struct model *blank, const size_t *tap, size_t taps, struct rows rows,
-          const label *states, size_t count)
-{
-	struct model *m = blank_with(blank, tap, taps);
-	struct history history = history_new(m, 1);
-	double *x = NEW(rows.count * model_width(m), double);
-	struct job job = {m, history_extend(&history, rows, x), states, NEW(count, struct part)};
-
-	parallel(count, fit_one, &job);
-	history_free(&history);
-	model_free(m);
-	free(x);
-	return job.part;
-}
-
-/* The score of one neuron if it had only the chosen taps, from its covariance with them all. */
-static double
-score_with(const struct model *m, const double *covariance, const bool *chosen)
-{
-	const size_t d = m->d, width = model_width(m);
-	const double rows = m->chain.visits[0];
-	size_t kept[MOST_WIDTH], size = 0;
-
-	for (size_t a = 0; a < width; a++)
-		if (a >= model_inputs(m) || chosen[a / d])
-			kept[size++] = a;
-	double *root = NEW(size * size, double),
-	       score = -TAP_PRICE * parameters(d, (double)(size - d), rows);
-	for (size_t a = 0; a < size; a++)
-		for (size_t b = 0; b <= a; b++)
-			root[a * size + b] = covariance[kept[a] * width + kept[b]];
-	cholesky(root, size);
-	for (size_t a = size - d; a < size; a++)
-		score -= rows * log(fmax(root[a * size + a], m->scaling.floor[a % d]));
-	free(root);
-	return score - TAP_GAIN * rows * (double)(size / d);
-}
-
-/* Forward selection among the parts' taps.  Returns how many it put in `tap`. */
-static size_t
-choose_taps(const struct part *part, size_t count, size_t *tap)
-{
-	const struct emission *all = &part->model->emission;
-	double **covariance = NEW(count, double *), best = -INFINITY;
-	bool chosen[MAX_TAPS + 1] = {0};
-	size_t taps = 0;
-
-	for (size_t s = 0; s < count; s++)
-		covariance[s] = model_extended_covariance(part[s].model);
-	for (; taps < MOST_TAPS; taps++) {
-		size_t pick = all->taps;
-
-		for (size_t k = all->taps + 1; k--;) { /* the first try adds none */
-			double score = 0;
-
-			if (chosen[k])
-				continue;
-			chosen[k] = true;
-			for (size_t s = 0; s < count; s++)
-				score += score_with(part[s].model, covariance[s], chosen);
-			chosen[k] = false;
-			pick = score > best ? k : pick;
-			best = fmax(score, best);
-		}
-		if (pick == all->taps)
-			break;
-		chosen[pick] = true;
-	}
-	for (size_t k = 0, at = 0; k < all->taps; k++)
-		if (chosen[k])
-			tap[at++] = all->tap[k];
-	for (size_t s = 0; s < count; s++)
-		free(covariance[s]);
-	free(covariance);
-	return taps;
-}
-
-/* The candidates that fit in an extended row, and reach back at most a quarter of a sequence. */
-static size_t
-usable_candidates(struct rows rows)
-{
-	size_t sequences = 0, taps = 0;
-
-	for (size_t t = 0; t < rows.count; t++)
-		sequences += !t || rows.mark[t] & ROW_BREAK;
-	while (taps < COUNT(candidates) && (taps + 2) * rows.d <= MOST_WIDTH &&
-	       4 * (candidates[taps] - 1) * sequences < rows.count)
-		taps++;
-	return taps;
-}
-
 struct model *
 learn_lookback(const struct model *blank, struct rows rows, const label *states, size_t count)
 {
-	size_t tap[MAX_TAPS], taps = usable_candidates(rows);
-	struct part *part = parts_new(blank, candidates, taps, rows, states, count);
+	const struct labelled sample = {rows, states, count};
+	size_t tap[MAX_TAPS];
+	const size_t taps = choose_taps(blank, sample, tap);
+	struct part *part = parts_new(blank, tap, taps, sample, false);
+	const double affordable =
+	    ROW_WORK * sqrt((double)rows.d) / (double)(count * neuron_work(part->model));
 
-	if (taps) {
-		taps = choose_taps(part, count, tap);
-		parts_free(part, count);
-		part = parts_new(blank, tap, taps, rows, states, count);
-	}
-	for (size_t n = 2; n <= MOST_NEURONS && n * count <= MAX_STATES && grow(part, count);)
+	for (size_t n = 2; (double)n <= fmin(affordable, MOST_NEURONS / (count > 1 ? 2 : 1)) &&
+	                   grow(part, count);)
 		n *= 2;
 	struct model *m = join(part, count, rows, states);
 	parts_free(part, count);

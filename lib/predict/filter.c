@@ -275,7 +275,8 @@ filter_transfer(struct filter *f, struct transfer *t)
 	transfer(t, &f->position, sizeof f->position);
 	transfer(t, &f->history.seen, sizeof f->history.seen);
 	transfer(t, f->history.ring,
-	         MIN(f->history.seen, f->history.span) * f->model->d * sizeof(double));
+	         (MIN(f->history.seen, f->history.span) + (f->history.span > 0)) * f->model->d *
+	             sizeof(double));
 	transfer(t, &f->rows, sizeof f->rows);
 	reserve(f, f->rows);
 	transfer(t, f->tracked, f->tracker ? tracker_size(f->tracker) : 0);
