@@ -66,12 +66,11 @@ static bool
 are_metastable(const struct model *m, const struct store *store, double fewest_stays)
 {
 	double *stays = NEW(2 * m->n, double), *rows = stays + m->n;
-	struct store in_order = *store;
+	const struct store in_order = store_in_order(store);
 	struct row_buffer buffer = {0};
 	label basin = NO_STATE;
 	bool metastable = true;
 
-	in_order.lag = 1;
 	for (size_t first = 0; first < store->rows; first += CHUNK) {
 		const struct rows some =
 		    store_read(&in_order, first, MIN(first + CHUNK, store->rows), 0, &buffer);
@@ -86,7 +85,6 @@ are_metastable(const struct model *m, const struct store *store, double fewest_s
 	}
 	for (size_t i = 0; i < m->n; i++)
 		metastable &= stays[i] >= fewest_stays && rows[i] >= SHORTEST_STAY * stays[i];
-	DEBUG("basins %zu: stays %g %g rows %g %g\n", m->n, stays[0], stays[1], rows[0], rows[1]);
 	row_buffer_free(&buffer);
 	free(stays);
 	return metastable;

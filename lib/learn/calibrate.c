@@ -137,11 +137,10 @@ find_extremes(struct model *m, const struct store *store, struct store *kept)
 {
 	const size_t length = MAX(MOST_VALUES / store->d, WARM_UP),
 	             every = MAX(store->rows / STRETCH / FOLDS, 1);
-	struct store in_order = *store;
+	const struct store in_order = store_in_order(store);
 	struct streak *streaks = NEW(m->d, struct streak);
 	struct row_buffer buffer = {0};
 
-	in_order.lag = 1;
 	memset(m->rarity.extremes, 0, m->d * sizeof(struct extremes));
 	for (size_t first = 0; first < store->rows; first += every * STRETCH)
 		for (size_t t = first, end = MIN(first + STRETCH, store->rows); t < end;

@@ -42,12 +42,12 @@ store_tracked(const struct store *store, const struct model *m)
 	if (!tracker)
 		return NULL;
 	const size_t chunk = MAX(CHUNK / store->d, 1);
-	struct store in_order = *store, *tracked = store_new(store->d, store->lag, MEMORY);
+	const struct store in_order = store_in_order(store);
+	struct store *tracked = store_new(store->d, store->lag, MEMORY);
 	struct row_buffer buffer = {0};
 	void *sequence = allocate(1, tracker_size(tracker));
 	double *rest = NEW(chunk * store->d, double);
 
-	in_order.lag = 1;
 	for (size_t first = 0; first < store->rows; first += chunk) {
 		struct rows rows =
 		    store_read(&in_order, first, MIN(first + chunk, store->rows), 0, &buffer);
@@ -68,6 +68,7 @@ struct work {
 	struct rows rows, calm /* less steady hum */, rest, residual;
 	uint8_t *level;
 	double *drift; /* d: variance */
+	struct hum hum;
 	uint64_t seed;
 };
 
@@ -227,7 +228,6 @@ refine(struct model *m, const struct work *w, struct rows rows, struct hum hum, 
 		const double score =
 		    fit / (double)rows.count - OVERLAP_PENALTY * (double)(n - fewest);
 
-		DEBUG("  %zu levels %g\n", n, score);
 		keep_better(&best, (struct candidate){trial, n > fewest, score, neurons_score});
 	}
 	model_free(states);
@@ -299,7 +299,6 @@ converged(struct model *guess, const struct work *w)
 		const size_t levels = c.model->baseline.levels;
 
 		centre_levels(c.model, w);
-		DEBUG("round %d\n", round);
 		c = refine(c.model, w, w->rows, hum_find(w->residual), round == REFINEMENTS);
 		if (round == REFINEMENTS)
 			return c;
@@ -350,50 +349,73 @@ drop_spikes(struct rows rows, const struct model *blank)
 	}
 }
 
+static struct work
+work_new(const struct input *in, struct rows rows, uint64_t seed)
+{
+	struct work w = {in,
+	                 rows,
+	                 rows,
+	                 rows,
+	                 rows,
+	                 NEW(rows.count, uint8_t),
+	                 drift_bound(rows),
+	                 hum_find(rows),
+	                 seed};
+
+	w.calm.x = COPY(rows.x, rows.count * rows.d);
+	w.rest.x = NEW(rows.count * rows.d, double);
+	w.residual.x = NEW(rows.count * rows.d, double);
+	hum_remove(w.hum, w.calm, NULL);
+	return w;
+}
+
+/* Its neurons have no finite score if the levels were in doubt and are not plain to see. */
+static struct candidate
+best_baseline(const struct model *blank, const struct work *w, bool doubtful)
+{
+	struct candidate c = {best_guess(blank, w), false, -INFINITY, -INFINITY};
+
+	if (doubtful && c.model->baseline.levels == 1 && !w->hum.lines)
+		return c;
+	c = converged(c.model, w);
+	if (c.overlapping) /* the drift may have followed a burst of short stays */
+		keep_better(&c, converged(first_guess(blank, w, steady), w));
+	if (doubtful && c.overlapping && c.model->baseline.levels > 2)
+		c.neurons_score = -INFINITY;
+	return c;
+}
+
 struct model *
 find_baseline(const struct learner *l, const struct input *in, const struct model *rival,
-              uint64_t seed)
+              bool doubtful, uint64_t seed)
 {
-	const size_t d = l->store->d, wanted = PIECE * MAX(PIECES / d, 2);
-	struct store in_order = *l->store;
-
-	in_order.lag = 1;
+	const size_t wanted = PIECE * MAX(PIECES / l->store->d, 2);
+	const struct store in_order = store_in_order(l->store);
 	struct store *sample =
 	    sample_of(&in_order, wanted, in_order.rows <= wanted ? wanted : PIECE, 0);
 	const struct rows rows = sample_rows(sample);
-	drop_spikes(rows, l->blank);
-	struct rows calm = {rows.count, d, COPY(rows.x, rows.count * d), rows.mark};
-	struct work w = {in,  rows, calm, calm, calm, NEW(rows.count, uint8_t), drift_bound(rows),
-	                 seed};
-	struct hum hum = hum_find(rows);
-
-	w.rest.x = NEW(rows.count * d, double);
-	w.residual.x = NEW(rows.count * d, double);
-	hum_remove(hum, calm, NULL);
-	DEBUG("hum %zu %g %g\n", hum.lines, 1 / hum.frequency[0], 1 / hum.frequency[1]);
+	struct model *blank = model_select(l->blank, NULL, 1);
 
 	/* Taking a baseline from rounded values hides the rounding, but makes them no finer. */
-	struct model *blank = model_select(l->blank, NULL, 1);
-	for (size_t j = 0; j < d; j++)
+	for (size_t j = 0; j < rows.d; j++)
 		blank->scaling.floor[j] =
 		    fmax(blank->scaling.floor[j], rounding_deviation(l->profile, j));
+	drop_spikes(rows, blank);
 
-	struct candidate c = converged(best_guess(blank, &w), &w);
-	if (c.overlapping) /* the drift may have followed a burst of short stays */
-		keep_better(&c, converged(first_guess(blank, &w, steady), &w));
-	struct model *m = c.model;
-	m->baseline.provisional = false;
-	const bool simpler = !c.overlapping && m->baseline.levels > 1 &&
-	                     3 * m->baseline.levels <= rival->states.count;
-	const double gain = c.neurons_score -
-	                    score_on(model_select(rival, NULL, rival->n), l->profile, rows) +
-	                    (simpler ? SIMPLER : 0);
-	DEBUG("gain %g\n", gain);
-	FREE(calm.x, w.rest.x, w.residual.x, w.level, w.drift);
+	const struct work w = work_new(in, rows, seed);
+	const struct candidate c = best_baseline(blank, &w, doubtful);
+	const size_t levels = c.model->baseline.levels;
+	const bool simpler = !c.overlapping && levels > 1 && 3 * levels <= rival->states.count;
+	const double needed = LEAST_GAIN + CHANCE / (double)rows.count - (simpler ? SIMPLER : 0);
+	const bool better =
+	    c.model->baseline.terms && isfinite(c.neurons_score) &&
+	    c.neurons_score - score_on(model_select(rival, NULL, rival->n), l->profile, rows) >
+	        needed;
+
+	c.model->baseline.provisional = false;
+	FREE(w.calm.x, w.rest.x, w.residual.x, w.level, w.drift);
 	store_free(sample);
 	model_free(blank);
-	if (m->baseline.terms && gain > LEAST_GAIN + CHANCE / (double)rows.count)
-		return m;
-	model_free(m);
-	return NULL;
+	model_free(better ? NULL : c.model);
+	return better ? c.model : NULL;
 }

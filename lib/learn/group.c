@@ -297,3 +297,27 @@ keep_distinct_states(struct model *m, const struct profile *profile, size_t coun
 	model_free(s);
 	FREE(distance, now);
 }
+
+struct model *
+states_of(struct model *m, struct pass pass, enum grouping grouping, size_t fewest,
+          struct random *random)
+{
+	group_neurons(m, pass.profile, grouping, fewest);
+	if (grouping == BY_INFORMATION)
+		join_basins(m, pass.profile, fewest);
+	struct model *shared = without_transients(m, pass, fewest, random);
+
+	model_free(shared ? m : NULL);
+	return shared ? shared : m;
+}
+
+size_t
+states_in(const struct model *m, struct pass pass, enum grouping grouping)
+{
+	struct model *grouped =
+	    states_of(model_select(m, NULL, m->n), pass, grouping, 1, &(struct random){0});
+	const size_t count = grouped->states.count;
+
+	model_free(grouped);
+	return count;
+}

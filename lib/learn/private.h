@@ -49,6 +49,16 @@ struct store store_column(const struct store *store, const size_t *place);
 struct store store_beside(const struct store *store, struct spool values);
 struct store store_labels(const struct store *store);
 
+/* A view that gives the rows as they were stored, whatever the lag. */
+static inline struct store
+store_in_order(const struct store *store)
+{
+	struct store view = *store;
+
+	view.lag = 1;
+	return view;
+}
+
 void row_buffer_free(struct row_buffer *buffer);
 
 /* Reads the training input into a store, and decides which of its columns to learn from. */
@@ -536,8 +546,6 @@ struct model *learn_labelled(const struct training *training, const struct input
 struct model *learn_paper(const struct training *training, const struct input *input,
                           struct fit *fit);
 
-#define DEBUG(...) (getenv("DBG") ? (void)fprintf(stderr, __VA_ARGS__) : (void)0)
-
 /* How much neurons overlap. */
 
 /* A model's neurons, each at its effective deviation. */
@@ -580,9 +588,12 @@ bool is_spike(struct gaussians g, size_t i);
 struct model *without_transients(const struct model *model, struct pass pass, size_t fewest,
                                  struct random *random);
 
-/* Takes a model, and does both of those. */
+/* Takes a model, and does all three of those. */
 struct model *states_of(struct model *model, struct pass pass, enum grouping grouping,
                         size_t fewest, struct random *random);
+
+/* How many states that leaves. */
+size_t states_in(const struct model *model, struct pass pass, enum grouping grouping);
 
 /* Joins each state that lasts under `dwell` rows to the one that it most often alternates with. */
 void join_brief_states(struct model *model, double dwell, size_t fewest);
@@ -595,9 +606,10 @@ void keep_distinct_states(struct model *model, const struct profile *profile, si
 /* Sets the periods of the columns listed, or else of those found.  Returns the seams, or NULL. */
 double *find_angles(const struct store *store, struct columns *columns, const char *list);
 
-/* A blank model with a baseline; NULL unless neurons on it fit better than the rival's. */
+/* A blank model with a baseline; NULL unless neurons on it fit better than the rival's.  If it is
+ * `doubtful` that there are levels at all, they must be plain to see. */
 struct model *find_baseline(const struct learner *learner, const struct input *input,
-                            const struct model *rival, uint64_t seed);
+                            const struct model *rival, bool doubtful, uint64_t seed);
 
 /* A new store of the rows as a model's neurons see them; NULL if that is as they are. */
 struct store *store_tracked(const struct store *store, const struct model *model);
@@ -613,6 +625,30 @@ double memory_beyond_tiles(const struct model *blank, struct pass pass, struct r
 
 /* What a row gains if the residuals may be correlated, less the BIC penalty. */
 double residual_correlation(const struct model *model, struct pass pass, struct random random);
+
+/* A first model of a few neurons, and what it says of the data. */
+struct first_look {
+	struct model *model;
+	enum { LEVELS, DOUBTFUL /* a baseline might make them so */, SMOOTH } kind;
+	bool drifting; /* the neurons overlap, as they would on a few levels under a baseline */
+};
+
+struct first_look first_look(struct learner *learner, bool tracked);
+
+/* Whether a finished model's states overlap or their noise has memory, as under drift. */
+bool may_drift(struct learner *learner, const struct model *model);
+
+/* The spread. */
+
+/* Whether most columns take only a few values each, as 0/1 columns and small counts do. */
+bool is_coarse(const struct learner *learner);
+void choose_floors(struct learner *learner);
+
+/* Takes a first search, and returns the best of those under each spread that is worth trying. */
+struct found choose_spread(struct learner *learner, struct found found);
+
+/* Takes a model of shared spread, and lets all the rows judge that against a spread for each. */
+struct model *unshared_if_better(struct learner *learner, struct model *shared);
 
 /* States that are levels; NULL if they are not, unless that is `certain`. */
 struct model *learn_levels(const struct training *training, const struct input *input,

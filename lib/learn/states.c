@@ -42,7 +42,6 @@ learn_smooth(const struct training *t, const struct input *in, struct learner *l
 {
 	const double dwell = duration_rows(t->dwell, &in->columns.timing);
 
-	DEBUG("REGIMES\n");
 	learner_set_spread(l, SPREAD_DIAG);
 	if (t->states)
 		return learn_counted(t, l, dwell, fit);
