@@ -5,15 +5,27 @@
 
 #include "base/base.h"
 
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
 static bool avx2;
 
+/* __builtin_cpu_supports() would do, but needs a table that some compilers' libraries lack. */
 static void
 choose_kernels(void)
 {
 #ifdef __x86_64__
+	enum { SAVES_VECTORS = 6 }; /* the bits of XCR0 by which the system allows AVX */
 	const char *wish = getenv("THSOM_KERNELS");
+	unsigned a, b, c, d;
 
-	avx2 = __builtin_cpu_supports("avx2") && !(wish && !strcmp(wish, "baseline"));
+	if ((wish && !strcmp(wish, "baseline")) || !__get_cpuid(1, &a, &b, &c, &d) ||
+	    !(c & bit_OSXSAVE))
+		return;
+	__asm__ volatile("xgetbv" : "=a"(a), "=d"(d) : "c"(0));
+	avx2 = (a & SAVES_VECTORS) == SAVES_VECTORS && __get_cpuid_count(7, 0, &a, &b, &c, &d) &&
+	       b & bit_AVX2;
 #endif
 }
 
