@@ -48,7 +48,7 @@ cycle() {
 
 @test "a line depends only on the rows up to its own" {
 	mcgen -n 100 "$CHAINS/noisy.mc" >data
-	thsom-predict -p probs,surprise "$CHAINS/noisy.mc" data | sed 60q >first
+	thsom-predict -p probs,surprise "$CHAINS/noisy.mc" data | sed -n 1,60p >first
 	head -n 60 data | thsom-predict -p probs,surprise "$CHAINS/noisy.mc" | cmp - first
 }
 

@@ -54,16 +54,16 @@ draws() {
 }
 
 @test "--keep copies fields as they are spelt, and --header names every column" {
-	lines_of 'id,note,x,y / 007,"a, b",0,0 / 1.50,,0,1 / x,#1,1,1' >data
-	thsom-predict --header --keep note,id -c x,y -p state,probs,code -d 0 "$CHAINS/paper.mc" data >answers
+	lines_of 'tag,note,x,y / 007,"a, b",0,0 / 1.50,,0,1 / x,#1,1,1' >data
+	thsom-predict --header --keep note,tag -c x,y -p state,probs,code -d 0 "$CHAINS/paper.mc" data >answers
 	diff answers - <<-'END'
-		note id state probs_0 probs_1 probs_2 probs_3 code_1 code_2
+		note tag state probs_0 probs_1 probs_2 probs_3 code_1 code_2
 		"a, b" 007 0 1 0 0 0 0 0
 		"" 1.50 1 0 1 0 0 0 1
 		"#1" x 2 0 0 1 0 1 1
 	END
-	[ "$(thsom-predict --header --score --keep id -c x,y "$CHAINS/paper.mc" data | cut -d ' ' -f 1,2 | xargs)" = 'id rows x 3' ]
-	refuses 2 'do not go together' thsom-predict --keep id --check "$CHAINS/paper.mc" data
+	[ "$(thsom-predict --header --score --keep tag -c x,y "$CHAINS/paper.mc" data | cut -d ' ' -f 1,2 | xargs)" = 'tag rows x 3' ]
+	refuses 2 'do not go together' thsom-predict --keep tag --check "$CHAINS/paper.mc" data
 }
 
 @test "interleaved sequences get the answers that each would get alone, in the order of the input" {
@@ -86,6 +86,15 @@ draws() {
 		dd if=data bs=999 status=none | thsom-predict --by who --keep who "$mode" chain | cmp - answers
 		sed -n 's/^k1 k1 /1 /p; s/^k1 //p' answers | cmp - <(sed -n 's/^k1 //p' data | thsom-predict "$mode" chain)
 	done
+}
+
+@test "a file with the key and one without it may follow each other" {
+	two 4
+	mcgen -n 3000 chain | awk 'BEGIN { print "who,x" } { print "k" NR % 3 "," $1 }' >keyed
+	thsom-train -q --by who keyed >model
+	mcgen -n 300000 chain >bare
+	for file in bare keyed bare; do thsom-predict --viterbi model $file; done >apart
+	thsom-predict --viterbi model bare keyed bare | grep . | cmp - apart
 }
 
 @test "each key on a live pipe is answered at once, from its own past" {
@@ -201,8 +210,8 @@ draws() {
 		draws script
 		grep -q '2024-03-01' figure.svg
 	done
-	for options in 5 NA; do
-		echo "$options" | thsom-predict --plot chain >script
+	for options in 5 NA '1e308 / 0 / -1e308'; do
+		lines_of "$options" | thsom-predict --plot chain >script
 		draws script
 	done
 	refuses 1 'no rows' thsom-predict --plot chain /dev/null

@@ -6,6 +6,7 @@
 
 enum {
 	FOLDS = 5,
+	MANY_NEURONS = 512,   /* with more there are two folds, as each takes a matrix */
 	STRETCH = 1 << 16,    /* rows: a baseline is followed, and runs are measured, along these */
 	LONGEST_BLOCK = 1024, /* rows */
 	ENOUGH_ROWS = 1 << 16, /* scored: they put the 1-in-1,000 quantile within an eighth */
@@ -18,6 +19,7 @@ enum {
 struct calibration {
 	const struct store *store;
 	size_t length, blocks, folds;
+	size_t scored; /* of the folds; the others count as one */
 
 	double *surprise; /* for each judge, `room` of them: a slot for each block that is scored */
 	size_t room, used;
@@ -43,9 +45,10 @@ fold_statistics(const struct calibration *c, const struct model *whole, size_t f
 	struct model *m = model_select(whole, NULL, whole->n);
 	struct row_buffer buffer = {0};
 
-	for (size_t block = fold; block < c->blocks; block += c->folds)
-		store_add(rows,
-		          read_block(c, block, MAX(model_reach(m), 1) * c->store->lag, &buffer));
+	for (size_t block = 0; block < c->blocks; block++)
+		if (MIN(block % c->folds, c->scored) == fold)
+			store_add(rows, read_block(c, block, MAX(model_reach(m), 1) * c->store->lag,
+			                           &buffer));
 	em_step(m, (struct pass){.store = rows});
 	store_free(rows);
 	row_buffer_free(&buffer);
@@ -59,8 +62,8 @@ fitted_without_fold(const struct calibration *c, struct model *const *folds,
 	struct model *m = model_select(folds[c->fold], NULL, folds[c->fold]->n);
 
 	model_clear(m);
-	for (size_t fold = 0; fold < c->folds; fold++)
-		if (fold != c->fold)
+	for (size_t fold = 0; fold <= c->scored; fold++)
+		if (fold != c->fold && folds[fold])
 			model_pool(m, folds[fold], NULL);
 	if (base)
 		model_pool(m, base, NULL);
@@ -100,17 +103,19 @@ find_quantiles(struct model *m, const struct store *store, const struct model *b
 {
 	const size_t rows = store->rows, longest = MIN(LONGEST_BLOCK * store->lag,
 	                                               MAX(MOST_VALUES / store->d, WARM_UP));
+	const size_t fewest = m->n > MANY_NEURONS ? 2 : FOLDS;
 	struct calibration c = {.store = store, .length = MIN((rows + FOLDS - 1) / FOLDS, longest)};
 	bool any = false;
 
 	c.blocks = (rows + c.length - 1) / c.length;
-	c.folds = MIN(MAX(rows / ENOUGH_ROWS, FOLDS), c.blocks);
-	c.room = MIN(c.blocks, ENOUGH_ROWS / c.length + c.blocks / c.folds + 2) * c.length;
+	c.folds = MAX(rows / ENOUGH_ROWS, fewest);
+	c.scored = MIN(MIN((ENOUGH_ROWS * c.folds - 1) / rows + 1, fewest), MIN(c.folds, c.blocks));
+	c.room = c.scored * (c.blocks / c.folds + 1) * c.length;
 	c.surprise = NEW(model_judges(m) * c.room, double);
-	struct model **folds = NEW(c.folds, struct model *);
-	for (size_t fold = 0; refit && fold < c.folds; fold++)
+	struct model *folds[FOLDS + 1] = {0};
+	for (size_t fold = 0; refit && fold <= c.scored && fold < c.folds; fold++)
 		folds[fold] = fold_statistics(&c, m, fold);
-	for (; c.fold < c.folds && c.used < ENOUGH_ROWS; c.fold++) {
+	for (; c.fold < c.scored; c.fold++) {
 		const size_t blocks = (c.blocks - c.fold + c.folds - 1) / c.folds;
 		struct model *fitted = refit ? fitted_without_fold(&c, folds, base) : NULL;
 
@@ -125,9 +130,9 @@ find_quantiles(struct model *m, const struct store *store, const struct model *b
 	for (enum judge judge = 0; judge < model_judges(m); judge++)
 		any |=
 		    rarity_fit(m->rarity.quantile[judge], c.surprise + judge * c.room, c.used) > 0;
-	for (size_t fold = 0; fold < c.folds; fold++)
+	for (size_t fold = 0; fold <= c.scored; fold++)
 		model_free(folds[fold]);
-	FREE(c.surprise, folds);
+	free(c.surprise);
 	return any;
 }
 

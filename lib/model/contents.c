@@ -65,7 +65,10 @@ numbers_scan(const struct block *block, double least, double most, row_taker *ta
 static void
 keep_row(void *room, struct numbers *held, const double *row)
 {
-	RESERVE(held->x, *(size_t *)room, (held->rows + 1) * held->columns);
+	const size_t needed = (held->rows + 1) * held->columns;
+
+	if (!held->x || needed > *(size_t *)room)
+		RESIZE(held->x, *(size_t *)room = 2 * needed);
 	memcpy(held->x + held->rows * held->columns, row, held->columns * sizeof *row);
 }
 

@@ -336,7 +336,7 @@ struct streak {
 };
 
 /* Sets the quantiles from surprises, which it overwrites.  Returns how many were not NaN. */
-size_t rarity_fit(double *quantile, double *surprise, size_t count);
+size_t rarity_fit(double *quantile, double *surprise, size_t rows);
 
 /* Takes in the extremes of more rows; or all that another model knows. */
 void rarity_add_extremes(struct model *model, struct streak *streaks, struct rows rows);

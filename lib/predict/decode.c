@@ -8,7 +8,8 @@
 #define NEGLIGIBLE 1e-100
 
 enum {
-	FIRST_REACH = 256,    /* rows: how far back the future is first supposed to matter */
+	KEYED_WINDOW = 512,   /* rows: far less than a filter can take, as each key keeps its own */
+	FIRST_REACH = 64,     /* rows: how far back the future is first supposed to matter */
 	PROMPT_ROWS = 4096,   /* while fewer are undecided, a path is traced after every new row */
 	MOST_NODES = 1 << 15, /* undecided, in memory */
 };
@@ -256,6 +257,21 @@ future_forgotten(struct run *run)
 	return end;
 }
 
+static bool
+at_fixed_moments(const struct run *run)
+{
+	return run->key != NO_KEY && run->consumer.needs & NEED_FIXED_MOMENT;
+}
+
+size_t
+next_window(const struct run *run, size_t held)
+{
+	const bool keyed = run->key != NO_KEY && run->consumer.decoding != DECODE_FILTER;
+	const size_t least = keyed ? MAX(KEYED_WINDOW, 8 * run->lag) : filter_capacity(run->filter);
+
+	return at_fixed_moments(run) ? held + held / 8 + 1 : MAX(least, 2 * held);
+}
+
 void
 release_final(struct run *run)
 {
@@ -268,7 +284,7 @@ release_final(struct run *run)
 	size_t horizon = f->rows;
 
 	if (decoding == DECODE_VITERBI && s->length >= run->lag &&
-	    (full || f->rows - run->done < PROMPT_ROWS)) {
+	    (full || (!at_fixed_moments(run) && f->rows - run->done < PROMPT_ROWS))) {
 		end = f->rows;
 		for (size_t t = f->rows - run->lag; t < f->rows && end > run->done; t++) {
 			const size_t joined = paths_join(run, t);
@@ -287,5 +303,5 @@ release_final(struct run *run)
 	    f->rows - run->done >= filter_capacity(f))
 		spill(run);
 	if (full || progress)
-		s->window = MAX(filter_capacity(f), 2 * (f->rows - run->done));
+		s->window = next_window(run, f->rows - run->done);
 }

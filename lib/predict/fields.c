@@ -151,7 +151,8 @@ print_header(const struct run *run, const char *names)
 	}
 	for (size_t i = 0; i < format->count; i++)
 		name_field(run, format->field[i], &text);
-	text.bytes[text.length - 1] = '\n';
+	text.length--;
+	text_char(&text, '\n');
 	output_text(&text);
 	free(text.bytes);
 }
@@ -189,7 +190,7 @@ make_labels(struct printer *p)
 		if (states->states.name)
 			put_word(&p->name.text, states->states.name[i]);
 		else
-			text_label(&p->name.text, &p->number, i);
+			put_whole(&p->name.text, i);
 		labels_end(&p->name);
 		grid_place(grid, states->map.cell[i], place);
 		for (size_t a = 0; a < grid->axes; a++)
@@ -273,6 +274,8 @@ put_input(const struct printer *p, struct result *r, struct workspace *w, struct
 {
 	bool imputed = false;
 
+	if (!r->x) /* a step still to come has none */
+		return;
 	if (p->model->emission.symbolic) {
 		put_word(text, isnan(*r->x) ? p->model->states.name[r->posterior.neuron]
 		                            : p->words->word[(size_t)*r->x]);

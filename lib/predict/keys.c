@@ -10,7 +10,6 @@ struct keys {
 	size_t count, room;
 	uint32_t *open; /* the keys that have a sequence, oldest first */
 	size_t opened, open_room;
-	bool following; /* the run has the sequence of run->key */
 	struct text text;
 
 	/* The rows of one key, gathered from a batch. */
@@ -41,21 +40,19 @@ follow(struct run *run, uint32_t key)
 {
 	struct keys *k = run->keys;
 
-	if (k->following && run->key == key)
+	if (run->key == key)
 		return;
-	if (k->following) {
+	if (run->key != NO_KEY) {
 		k->text.length = 0;
 		transfer_sequence(run, (struct transfer){.to = &k->text});
 		memcpy(RESIZE(k->key[run->key].saved, k->text.length), k->text.bytes,
 		       k->text.length);
 	}
-	k->following = true;
 	run->key = key;
 	if (k->key[key].saved) {
 		transfer_sequence(run, (struct transfer){.from = k->key[key].saved});
 		return;
 	}
-	run->done = run->filter->rows;
 	run_drop(run, true);
 	run->sequence = (struct sequence){0};
 	memset(run->memory, 0, run->consumer.memory);
@@ -68,22 +65,30 @@ keys_end(struct run *run)
 {
 	struct keys *k = run->keys;
 
-	for (size_t i = 0; i < k->opened; i++) {
+	for (size_t i = 0; k && i < k->opened; i++) {
 		follow(run, k->open[i]);
 		run_end_sequence(run);
 		free(k->key[run->key].saved);
 		k->key[run->key].saved = NULL;
-		k->following = false;
+		run->key = NO_KEY;
 	}
-	k->opened = 0;
-	run_end_sequence(run);
+	if (k)
+		k->opened = 0;
 }
 
 static void
 make_room(struct run *run)
 {
 	const struct batch *b = &run->batch;
-	struct keys *k = run->keys = run->keys ? run->keys : NEW(1, struct keys);
+	if (run->key == NO_KEY)
+		run_end_sequence(run);
+	if (!run->keys) {
+		run->keys = NEW(1, struct keys);
+		run_drop(run, true);
+		run->consumer.needs |= run->consumer.pause ? NEED_NOTES : 0;
+		run->room = 0;
+	}
+	struct keys *k = run->keys;
 
 	for (size_t t = 0; t < b->rows.count; t++)
 		for (; k->count <= b->key[t]; k->count++) {
@@ -115,8 +120,7 @@ link_rows(const struct run *run, size_t first)
 		struct key *key = &k->key[b->key[t]];
 
 		if (t > first &&
-		    (b->blanks[t] || (run->consumer.end && b->rows.mark[t] & ROW_OPENS) ||
-		     (run->consumer.needs & NEED_EACH_ROW && !key->last)))
+		    (b->blanks[t] || (run->consumer.end && b->rows.mark[t] & ROW_OPENS)))
 			break;
 		if (key->last)
 			k->next[key->last - 1] = (uint32_t)t;
@@ -153,6 +157,7 @@ keys_take(struct run *run)
 
 	make_room(run);
 	for (size_t t = 0; t < b->rows.count;) {
+		run->moment = run->serial + t;
 		if (b->blanks[t])
 			keys_end(run);
 		for (const size_t end = link_rows(run, t); t < end; t++)

@@ -21,10 +21,11 @@ struct order {
 };
 
 struct order *
-order_new(void)
+order_new(size_t first)
 {
 	struct order *o = NEW(1, struct order);
 
+	o->first = first;
 	o->spool.room = IN_MEMORY;
 	return o;
 }

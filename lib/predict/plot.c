@@ -1,6 +1,7 @@
 /* --plot: gathers the recording and its states into sketches. */
 #include "predict/private.h"
 
+#define LEAST_UNIX_TIME 1e8
 #define SLOW_DECAY                                                                                 \
 	0.01 /* a term of the baseline that fades faster is noise, and no part of a level */
 
@@ -56,7 +57,10 @@ begin(void *context, const struct run *run)
 
 	if (!run->batch.rows.count)
 		fail("%s: no rows of data", reader_file(run->p->reader));
-	p->dates = run->batch.stamp && field_kind(run->batch.stamp[0], 0, &value) != FIELD_NUMBER;
+	/* A clock of plain numbers is in seconds under --dt too, but then starts small. */
+	p->dates = run->batch.stamp && reader_columns(run->p->reader)->timing.seconds &&
+	           (field_kind(run->batch.stamp[0], 0, &value) != FIELD_NUMBER ||
+	            value != run->batch.time[0] || value > LEAST_UNIX_TIME);
 	p->untimed = !run->batch.time;
 }
 
@@ -88,6 +92,13 @@ find_levels(struct plot *p, const struct filter *f, size_t t, double *level)
 	}
 }
 
+/* Such that the difference of any two is finite. */
+static double
+bounded(double value)
+{
+	return fabs(value) > 1e300 ? copysign(1e300, value) : value;
+}
+
 static void
 add_row(struct plot *p, const struct run *run, size_t t)
 {
@@ -99,18 +110,18 @@ add_row(struct plot *p, const struct run *run, size_t t)
 
 	find_levels(p, run->filter, t, level);
 	for (size_t k = 0; k < p->columns; k++)
-		y[k] = result.x[p->column[k]];
+		y[k] = bounded(result.x[p->column[k]]);
 	y[p->columns] = run->consumer.needs & NEED_RARITY ? log10(result.rarity) : result.surprise;
 	sketch_add(&p->by_row, (double)note->serial + 1, false, colour, y, level);
 
 	p->untimed |= !run->keys && opens && note->time < p->latest;
 	p->latest = isnan(note->time) ? p->latest : note->time;
 	if (!p->untimed && !isnan(note->time))
-		sketch_add(&p->by_time, note->time, opens && !run->keys, colour, y, level);
+		sketch_add(&p->by_time, bounded(note->time), opens && !run->keys, colour, y, level);
 
-	p->keys = run->keys ? MAX(p->keys, (size_t)run->key + 1) : 0;
-	if (p->keys && p->columns && p->keys * p->traces <= MOST_PANELS) {
-		const double x = p->untimed ? (double)++row[0] : note->time;
+	p->keys = run->key != NO_KEY ? MAX(p->keys, (size_t)run->key + 1) : p->keys;
+	if (run->key != NO_KEY && p->columns && p->keys * p->traces <= MOST_PANELS) {
+		const double x = p->untimed ? (double)++row[0] : bounded(note->time);
 
 		if (!p->by_key[run->key].bin)
 			p->by_key[run->key] = sketch_new(p->colours, p->traces);

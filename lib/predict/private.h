@@ -65,7 +65,8 @@ enum needs {
 	NEED_BASELINE = 1 << 4,
 	NEED_NOTES = 1 << 5,
 	NEED_ANY_START = 1 << 6, /* a stream may be joined anywhere, whatever a written I says */
-	NEED_EACH_ROW = 1 << 7,  /* interleaved rows are taken one by one, not grouped by key */
+	NEED_FIXED_MOMENT =
+	    1 << 7, /* rows are to be final at the same `moment` however the input arrives */
 };
 
 enum tracking {
@@ -80,6 +81,7 @@ enum held { HELD_INPUT, HELD_REST, HELD_BASELINE, HELD_TERMS, HELD_EXTREMES, HEL
 enum { TILES = 8 };
 
 #define NO_ROW UINT32_MAX
+#define NO_KEY UINT32_MAX
 
 struct filter {
 	const struct model *model;
@@ -182,6 +184,7 @@ struct run {
 	size_t context;          /* the rows that are kept after they are done */
 	struct rows fed;
 	struct batch batch;
+	size_t moment;            /* the serial of the row being taken, or of the last of them */
 	size_t serial, sequences; /* the rows before this batch; the sequences that have ended */
 	struct run *beside;       /* another, to go through the same input; or NULL */
 	struct keys *keys;        /* NULL unless sequences may be interleaved */
@@ -201,7 +204,7 @@ struct run {
 		size_t block;  /* 1 + where the last of its spilled blocks lies; else 0 */
 		struct random random;
 	} sequence;
-	uint32_t key;
+	uint32_t key; /* NO_KEY if it has none */
 	void *memory; /* the consumer's */
 };
 
@@ -254,6 +257,9 @@ run_kept(const struct run *run, size_t t, struct text *text)
 
 /* decode.c: smoothing and Viterbi paths, for as many rows as later ones can no longer change. */
 
+/* How many undecided rows to hold before the next attempt, when so many are held already. */
+size_t next_window(const struct run *run, size_t held);
+
 /* Hands on the rows before `end`, where a sequence ends. */
 void release_ended(struct run *run, size_t end);
 
@@ -273,7 +279,7 @@ void keys_free(struct keys *keys);
 
 struct order;
 
-struct order *order_new(void);
+struct order *order_new(size_t first); /* the serial of the first line */
 void order_add(struct order *order, size_t serial, struct text *line); /* and empties the line */
 
 /* Prints the lines that wait for no earlier one.  The input has had so many rows. */
@@ -445,7 +451,7 @@ struct agreement {
 };
 
 /* A consumer's rows(). */
-void agreement_add(void *agreement, const struct run *run, size_t first, size_t end);
+void agreement_add(void *context, const struct run *run, size_t first, size_t end);
 
 /* The share of rows that are right: by the states' names if the labels use them, else as best
  * paired. */

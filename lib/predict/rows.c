@@ -10,6 +10,7 @@ struct listing {
 
 	/* For interleaved sequences. */
 	struct order *order;
+	size_t serial; /* of the batch under way */
 	struct text line;
 	struct workspace *workspace;
 };
@@ -61,10 +62,17 @@ format_rows(void *context, size_t first, size_t end, struct text *text)
 static void
 begin(void *context, const struct run *run)
 {
-	struct listing *l = context;
-
-	l->order = run->batch.key ? order_new() : NULL;
+	(void)context;
 	print_header(run, NULL);
+}
+
+/* The order that lines must go through, once sequences may be interleaved; else NULL. */
+static struct order *
+order_of(struct listing *l)
+{
+	if (l->run->keys && !l->order)
+		l->order = order_new(l->serial);
+	return l->order;
 }
 
 static void
@@ -73,7 +81,7 @@ print_rows(void *context, const struct run *run, size_t first, size_t end)
 	struct listing *l = context;
 
 	l->first = first;
-	if (!l->order)
+	if (!order_of(l))
 		output_items(end - first, printer_weight(l->printer), format_rows, l);
 	for (size_t t = first; l->order && t < end; t++) {
 		format_row(l, printer_lines(l->printer), t, l->workspace, &l->line);
@@ -84,10 +92,11 @@ print_rows(void *context, const struct run *run, size_t first, size_t end)
 static void
 print_blanks(void *context, uint32_t blanks)
 {
-	const struct listing *l = context;
+	struct listing *l = context;
 
-	if (l->order)
+	if (order_of(l))
 		order_flush(l->order, l->run->serial);
+	l->serial = l->run->serial;
 	while (blanks--)
 		putchar('\n');
 }

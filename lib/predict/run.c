@@ -11,6 +11,7 @@ run_new(const struct prediction *p, struct consumer consumer)
 	*run = (struct run){.p = p,
 	                    .consumer = consumer,
 	                    .filters = NEW(p->count, struct filter *),
+	                    .key = NO_KEY,
 	                    .memory = allocate(1, consumer.memory)};
 	for (size_t k = 0; k < p->count; k++) {
 		run->filters[k] =
@@ -87,7 +88,7 @@ void
 run_drop(struct run *run, bool all)
 {
 	/* With a long context, waits until there are as many to drop as to move. */
-	const size_t gone = all                            ? run->done
+	const size_t gone = all                            ? run->filter->rows
 	                    : run->done < 2 * run->context ? 0
 	                                                   : run->done - run->context;
 	const size_t left = run->filter->rows - gone;
@@ -96,7 +97,7 @@ run_drop(struct run *run, bool all)
 		return;
 	for (size_t k = 0; k < run->p->count; k++)
 		filter_drop(run->filters[k], gone);
-	run->done -= gone;
+	run->done -= MIN(gone, run->done);
 	memmove(run->blanks, run->blanks + gone, left * sizeof *run->blanks);
 	if (!notes_held(run))
 		return;
@@ -169,16 +170,19 @@ run_take(struct run *run, struct rows rows, const uint32_t *places)
 	struct sequence *s = &run->sequence;
 
 	for (size_t t = 0; t < rows.count; t += run->fed.count) {
+		run->moment = run->serial + (places ? places[t] : t);
 		if (rows.mark[t] & ROW_OPENS)
 			run_end_sequence(run);
 
 		/* Cut by counts of rows, not by how they arrived, so that a pipe is like a file. */
-		s->window = MAX(s->window, filter_capacity(f));
+		s->window = s->window ? s->window : next_window(run, 0);
 		run->fed =
 		    rows_from(rows, t, MIN(s->window - (f->rows - run->done), filter_capacity(f)));
 		if (run->consumer.end)
 			run->fed.count = rows_sequence_end(run->fed, 0);
 		hold(run, run->fed, places, t);
+		run->moment = run->serial +
+		              (places ? places[t + run->fed.count - 1] : t + run->fed.count - 1);
 		if (run->fed.count * run->p->count >= WORTH_THREADS)
 			parallel(run->p->count, feed, run);
 		else
@@ -188,7 +192,7 @@ run_take(struct run *run, struct rows rows, const uint32_t *places)
 		s->length = f->position;
 		if (s->length <= run->fed.count) {
 			release_ended(run, f->rows - s->length);
-			s->window = filter_capacity(f);
+			s->window = next_window(run, 0);
 		}
 		release_final(run);
 	}
@@ -197,10 +201,11 @@ run_take(struct run *run, struct rows rows, const uint32_t *places)
 static void
 finish_batch(struct run *run, bool ended, uint32_t blanks)
 {
-	if (ended && run->keys)
+	run->moment = run->serial;
+	if (ended) {
 		keys_end(run);
-	else if (ended)
 		run_end_sequence(run);
+	}
 	if (run->consumer.pause)
 		run->consumer.pause(run->consumer.context, blanks);
 }
@@ -215,8 +220,7 @@ take_batch(void *context)
 	if (run->batch.key) {
 		keys_take(run);
 	} else {
-		if (run->keys) /* a file without the key follows one with it */
-			keys_end(run);
+		keys_end(run); /* a file without the key may follow one with it */
 		run_take(run, rows, NULL);
 	}
 	run->serial += rows.count;
@@ -252,7 +256,7 @@ run_through(struct run *run)
 		run->batch = batch;
 		if (!begun && batch.rows.count) {
 			begun = true;
-			c->needs |= batch.keeps || (batch.key && c->pause) ? NEED_NOTES : 0;
+			c->needs |= batch.keeps ? NEED_NOTES : 0;
 			if (c->begin)
 				c->begin(c->context, run);
 		}

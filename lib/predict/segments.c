@@ -5,6 +5,13 @@ struct timeline {
 	struct printer *printer;
 	struct workspace *workspace;
 	struct text text;
+
+	/* Interleaved sequences are taken key by key, so their lines are put in the order they fell
+	 * due. */
+	struct line {
+		size_t moment, start, length;
+	} * line;
+	size_t lines, room;
 };
 
 /* What is kept for each sequence: the stay under way. */
@@ -43,7 +50,7 @@ open_stay(struct timeline *l, const struct run *run, size_t t)
 
 	memset(stay, 0, run->consumer.memory);
 	run_kept(run, t, &l->text);
-	if (run->keys) {
+	if (run->key != NO_KEY) {
 		const char *key = reader_key(run->p->reader, run->key);
 
 		put_spelt(&l->text, (struct field){key, strlen(key), 0});
@@ -78,6 +85,7 @@ close_stay(struct timeline *l, const struct run *run, size_t t, double until)
 	struct result result = run_result(run, t);
 	struct digits digits = run->p->format.digits;
 	double duration = until - stay->start;
+	const size_t start = l->text.length;
 
 	/* A difference of two readings has fewer good digits than either. */
 	digits.significant =
@@ -102,6 +110,32 @@ close_stay(struct timeline *l, const struct run *run, size_t t, double until)
 	result.rarity = stay->rarity;
 	print_line(l->printer, &result, l->workspace, &l->text);
 	free(stay->opening);
+	if (run->keys) {
+		RESERVE(l->line, l->room, l->lines + 1);
+		l->line[l->lines++] = (struct line){run->moment, start, l->text.length - start};
+	}
+}
+
+static int
+by_moment(const void *a, const void *b)
+{
+	const struct line *x = a, *y = b;
+
+	return x->moment != y->moment ? (x->moment > y->moment) - (x->moment < y->moment)
+	                              : (x->start > y->start) - (x->start < y->start);
+}
+
+static void
+print_lines(void *context, uint32_t blanks)
+{
+	struct timeline *l = context;
+
+	(void)blanks;
+	if (l->lines)
+		qsort(l->line, l->lines, sizeof *l->line, by_moment);
+	for (size_t i = 0; i < l->lines; i++)
+		output_text(&(struct text){l->text.bytes + l->line[i].start, l->line[i].length, 0});
+	l->lines = l->text.length = 0;
 }
 
 static void
@@ -137,7 +171,8 @@ take_rows(void *context, const struct run *run, size_t first, size_t end)
 			add_row(stay, &result, m->d);
 		}
 	}
-	output_text(&l->text);
+	if (!run->keys)
+		output_text(&l->text);
 }
 
 static void
@@ -147,13 +182,15 @@ end_sequence(void *context, const struct run *run)
 	const size_t last = run->filter->rows - 1;
 
 	close_stay(l, run, last, run->notes[last].time + step_of(run));
-	output_text(&l->text);
+	if (!run->keys)
+		output_text(&l->text);
 }
 
 void
 predict_segments(const struct prediction *p)
 {
-	const unsigned needs = format_needs(&p->format, p->model[0]) | NEED_NOTES | NEED_EACH_ROW;
+	const unsigned needs =
+	    format_needs(&p->format, p->model[0]) | NEED_NOTES | NEED_FIXED_MOMENT;
 	const size_t sums = needs & NEED_INPUT ? 2 * p->model[0]->d : 0;
 	struct timeline l = {0};
 	struct run *run =
@@ -163,7 +200,8 @@ predict_segments(const struct prediction *p)
 	                                 .context = &l,
 	                                 .begin = begin,
 	                                 .rows = take_rows,
-	                                 .end = end_sequence});
+	                                 .end = end_sequence,
+	                                 .pause = print_lines});
 
 	l.printer = printer_new(run->filter, &p->format, &p->words);
 	l.workspace = printer_workspace(l.printer);
@@ -171,5 +209,5 @@ predict_segments(const struct prediction *p)
 	printer_free(l.printer);
 	run_free(run);
 	workspace_free(l.workspace);
-	free(l.text.bytes);
+	FREE(l.text.bytes, l.line);
 }

@@ -235,7 +235,8 @@ step_on(struct forecast *f, struct result *r)
 {
 	const struct model *m = f->model;
 	const size_t quads = quads_for(m->n);
-	vec *next = r->posterior.weight == f->weights ? f->weights + quads : f->weights;
+	vec *next =
+	    f->weights + (r->posterior.nodes && r->posterior.weight == f->weights ? quads : 0);
 
 	if (f->forecaster)
 		forecast_step(f->forecaster);
