@@ -226,7 +226,9 @@ shuffled() {
 
 @test "a table with --names reads back as the same chain" {
 	lines_of 'wet / "light rain" / 7 / wet / wet / 7 / "light rain" / wet' | thsom-train -q >words
-	for model in words "$CHAINS/skewed.mc"; do
+	echo 1 >single
+	lines_of '"0.5","0.5","0" / "0","1","0" / "0","0","1"' >quoted
+	for model in words single quoted "$CHAINS/skewed.mc"; do
 		thsom-extract --names "$model" >table
 		thsom-extract --names table | cmp - table
 	done

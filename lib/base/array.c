@@ -1,6 +1,5 @@
+/* Sums, shares and orders of arrays of doubles. */
 #include "base/base.h"
-
-#include <math.h>
 
 struct keyed {
 	double key;

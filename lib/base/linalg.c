@@ -1,8 +1,4 @@
 /* Dense linear algebra: products, powers, the Cholesky factor and principal components. */
-#include <math.h>
-#include <stdbool.h>
-#include <string.h>
-
 #include "base/base.h"
 
 enum { TILE = 32 }; /* rows that stay in the cache together */

@@ -1,7 +1,6 @@
+/* Allocation that succeeds or ends the program. */
 #include "base/base.h"
 
-#include <stdint.h>
-#include <string.h>
 #include <sys/mman.h>
 
 enum { PAGE = 4096, LARGE = 4 << 20 };

@@ -1,10 +1,8 @@
+/* Errors, notices and progress, on standard error. */
 #include "base/base.h"
 
 #include <errno.h>
 #include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <time.h>
 #include <unistd.h>
 

@@ -1,10 +1,8 @@
+/* Command lines: parsing, checking and --help. */
 #include "base/base.h"
 
 #include <errno.h>
 #include <getopt.h>
-#include <math.h>
-#include <stdio.h>
-#include <string.h>
 
 enum { MAX_FLAGS = 64, SHOW_VERSION = 2 * LONG_ONLY };
 

@@ -1,3 +1,4 @@
+/* The one parallel loop, on a pool of threads. */
 #include "base/base.h"
 
 #include <pthread.h>

@@ -1,3 +1,4 @@
+/* Normal random numbers, by the ziggurat of Marsaglia and Tsang. */
 #include "base/base.h"
 
 #define TAIL 3.6541528853610088 /* where the lowest slab gives way to the tail */

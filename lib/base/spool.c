@@ -1,6 +1,6 @@
+/* Bytes kept in memory and then in a temporary file. */
 #include "base/base.h"
 
-#include <string.h>
 #include <unistd.h>
 
 enum { AT_FIRST = 1 << 20 };

@@ -1,7 +1,7 @@
+/* The choice of kernels, and arrays of vectors. */
 #include "base/vector.h"
 
 #include <pthread.h>
-#include <string.h>
 
 #include "base/base.h"
 

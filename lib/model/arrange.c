@@ -1,8 +1,5 @@
+/* Gives states places on a grid, by recursive bisection and then swaps. */
 #include "model/model.h"
-
-#include <math.h>
-
-#include "base/base.h"
 
 enum { COMPONENTS = 6, SWEEPS = 8 };
 
@@ -126,7 +123,7 @@ principal_scores(const struct model *m, size_t components)
 		double mean = 0;
 
 		for (size_t i = j; i < n * d; i += d) {
-			/* A wild state is drawn in, so that it does not take a whole axis. */
+			/* An outlying state is drawn in, so that it does not take a whole axis. */
 			points[i] = fmin(
 			    fmax((m->emission.W[i] - m->scaling.origin[j]) / m->scaling.scale[j],
 			         -20),

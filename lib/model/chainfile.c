@@ -1,10 +1,6 @@
 /* Chains: as people write them, and as we print them. */
 #include <float.h>
-#include <math.h>
-#include <string.h>
 
-#include "base/base.h"
-#include "model/model.h"
 #include "model/private.h"
 
 #define SLACK (0.02 + 1e-9) /* how far from 1 a rounded row may sum */

@@ -1,10 +1,5 @@
+/* What one block of a chain or model holds: a matrix, words, or a note on the columns. */
 #include "model/private.h"
-
-#include <math.h>
-#include <string.h>
-
-#include "base/base.h"
-#include "text/text.h"
 
 static void
 check_range(const struct numbers *held, const double *row, double least, double most)
@@ -87,7 +82,8 @@ forget_labels(struct numbers *held)
 	held->label = NULL;
 }
 
-/* Labels may be numbers.  They show by one line too many, which opens with no plain number. */
+/* Labels may be numbers.  They show by one line too many, which lacks a corner or has a word there.
+ */
 static bool
 is_labelled(const struct block *block)
 {
@@ -98,15 +94,16 @@ is_labelled(const struct block *block)
 	for (const char *separator = ",;\t "; *separator; separator++) {
 		struct cursor lines[] = {cursor_at(top, *separator), cursor_at(last, *separator)};
 		size_t count[2] = {0};
-		bool cornered = false;
+		struct field corner = {"", 0, 0}, field;
 		double value;
 
 		for (size_t i = 0; i < 2; i++)
-			for (struct field field; field_next(&lines[i], &field); count[i]++)
-				cornered |=
-				    !i && !count[i] &&
-				    (field.quote || field_kind(field, 0, &value) != FIELD_NUMBER);
-		if (count[1] > 2 && count[1] == block->rows && cornered && count[1] - count[0] <= 1)
+			for (; field_next(&lines[i], &field); count[i]++)
+				corner = i || count[i] ? corner : field;
+		if (count[1] < 2 || count[1] != block->rows || count[1] - count[0] > 1)
+			continue;
+		if (field_kind(corner, 0, &value) != FIELD_NUMBER ||
+		    (corner.quote && count[0] < count[1]))
 			return true;
 	}
 	return false;

@@ -1,9 +1,4 @@
 /* From the evidence to the chain, and for a chain written by hand, back. */
-#include <math.h>
-
-#include <string.h>
-
-#include "base/base.h"
 #include "model/private.h"
 
 #define START_PRIOR 2.0 /* sequences' worth of belief that one may open wherever time is spent */

@@ -1,7 +1,4 @@
 /* Tells chains from models. */
-#include "model/model.h"
-
-#include "base/base.h"
 #include "model/private.h"
 
 /* Where weights are not welcome, `bare` is NULL. */

@@ -1,9 +1,7 @@
+/* The lattice that the neurons lie on. */
 #include "model/model.h"
 
 #include <ctype.h>
-#include <math.h>
-
-#include "base/base.h"
 
 #define HEX_ROW 0.8660254037844386 /* sqrt(3) / 2 */
 

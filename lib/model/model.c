@@ -1,9 +1,5 @@
-#include "model/model.h"
+/* Making, copying and freeing a model, and the names of its states. */
 
-#include <math.h>
-#include <string.h>
-
-#include "base/base.h"
 #include "model/private.h"
 
 /* One of a model's arrays of doubles. */

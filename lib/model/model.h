@@ -1,10 +1,6 @@
 /* The one model type, a trained network or a chain written by hand, and its files. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
 #include "text/text.h"
 
 /* The lattice that the neurons lie on.  Cells are numbered with the last axis running fastest. */
@@ -49,8 +45,7 @@ struct states {
 	size_t *owner; /* n: each neuron's state; NULL if neuron i is state i */
 	char **name;   /* count symbols or labels; NULL if the states go by number */
 
-	/* In nats, for each switch of state in decoding.  It allows for what the neurons get wrong.
-	 */
+	/* In nats, for each switch of state in decoding: it allows for the neurons' errors. */
 	double penalty;
 };
 
@@ -109,12 +104,10 @@ struct baseline {
 	size_t terms, levels; /* both 0 if there is none */
 	double *term;         /* d x terms of struct term */
 	double *white;        /* d: the variance of the noise beside them */
-	double
-	    *level; /* levels x baseline_level_width(): d means, d variances, the moves, a share */
+	double *level;        /* for each: d means, d variances, the moves, a share */
 	bool provisional; /* some levels may be lacking, so outliers do not mean a lost offset */
 
-	/* 2 x d, or NULL without angles: where the neurons' turn begins, and where the data's does.
-	 */
+	/* 2 x d, or NULL without angles: where the neurons' turn begins, and the data's. */
 	double *seam;
 };
 
@@ -183,8 +176,7 @@ struct model *model_new(size_t n, size_t d, enum spread spread);
  */
 struct model *model_select(const struct model *model, const size_t *from, size_t n);
 
-/* Makes a model's neurons look back at these taps, or at none, and zeroes its emission but for W.
- */
+/* Makes the neurons look back at these taps, or at none, and zeroes the emission but for W. */
 void model_set_taps(struct model *model, const size_t *tap, size_t taps);
 
 /* Leaves each neuron just the mean and covariance of the row itself. */

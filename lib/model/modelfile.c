@@ -2,11 +2,7 @@
 #include <ctype.h>
 #include <float.h>
 #include <inttypes.h>
-#include <math.h>
-#include <string.h>
 
-#include "base/base.h"
-#include "model/model.h"
 #include "model/private.h"
 
 enum { FORMAT = 2, PARTS = 32 };
@@ -35,8 +31,7 @@ struct parts {
 	struct part part[PARTS];
 };
 
-/* The one description of the format.  W and then M come last, to be what a terminal is left
- * showing. */
+/* The one description of the format.  W and M come last, to be what a terminal is left showing. */
 static struct parts
 parts_of(struct model *m)
 {
@@ -401,8 +396,8 @@ model_from(struct blocks *blocks)
 		read_synapses(m, &block[BLOCK_M]);
 	else
 		check_synapses(m, &block[BLOCK_M]);
-	for (size_t i = 0; i < 2;
-	     i++) { /* with thousands of states, these are as large as A will be */
+	/* With thousands of states, these two are as large as A will be. */
+	for (size_t i = 0; i < 2; i++) {
 		struct text *text = &blocks->block[i ? BLOCK_M : BLOCK_COUNTS].text;
 
 		free(text->bytes);

@@ -1,6 +1,4 @@
 /* Pooling sufficient statistics: of two models, or of the neurons of each state. */
-#include <math.h>
-
 #include "model/private.h"
 
 /* A neuron so rare and wide beside its state's busiest holds spikes, which are not its noise. */

@@ -1,8 +1,7 @@
-/* What one block of a chain or model holds: a matrix, or words. */
+/* What the files of this folder share. */
 #pragma once
 
 #include "model/model.h"
-#include "text/text.h"
 
 struct numbers {
 	const struct block *block;
