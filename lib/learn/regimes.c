@@ -9,8 +9,8 @@ enum {
 	FEWEST_SEARCHED = 2048, /* rows: a smaller sample would miss regimes */
 	STRETCHES = 16,         /* at most, in a sample */
 	STRETCH_ROWS = 1024,    /* at least */
-	ZOOM = 3,               /* each sample has this many times fewer rows than the last */
-	VISIT_BLOCKS = 5,   /* a mean visit of so many of the search's blocks is well resolved */
+	ZOOM = 4,               /* each sample has this many times fewer rows than the last */
+	VISIT_BLOCKS = 4,   /* a mean visit of so many of the search's blocks is well resolved */
 	TESTED_COLUMNS = 4, /* with more, BIC charges for so many weights that real regimes fail */
 };
 
@@ -57,23 +57,31 @@ survey_new(const struct store *store, size_t rows, struct regime_options options
 	return (struct survey){sample, regime_search(sample_rows(sample), options)};
 }
 
-/* Visits shorter than the search's blocks go unseen, so it looks again at fewer rows, more finely.
+/* Whether there may be regimes whose visits are too brief for the blocks of this search. */
+static bool
+too_coarse(struct regimes found, size_t rows, struct regime_options options)
+{
+	if (found.periodic || !found.blocks || rows <= 2 * (size_t)FEWEST_SEARCHED ||
+	    options.dwell * (double)found.blocks >= (double)(VISIT_BLOCKS * rows))
+		return false;
+	return found.count == 1 || found.switches * VISIT_BLOCKS > found.blocks ||
+	       (options.count && found.information < ZOOM_INFORMATION);
+}
+
+/* Searches ever smaller samples, and so ever finer blocks of time, until the visits are resolved.
  */
 static struct survey
 find_regimes(const struct store *store, struct regime_options options)
 {
-	const size_t most = MAX(SAMPLE_VALUES / store->d, REGIME_BLOCKS);
-	size_t rows = MIN(store->rows <= WHOLE_ROWS ? store->rows : SAMPLE_ROWS, most);
+	size_t rows = MIN(store->rows <= WHOLE_ROWS ? store->rows : SAMPLE_ROWS,
+	                  MAX(SAMPLE_VALUES / store->d, STRETCH_ROWS / 4));
 	struct survey best = survey_new(store, rows, options);
 
-	while (!best.regimes.periodic && rows > 2 * FEWEST_SEARCHED &&
-	       (double)rows / REGIME_BLOCKS * VISIT_BLOCKS > options.dwell &&
-	       (best.regimes.information < (options.count ? ZOOM_INFORMATION : 1e-9) ||
-	        best.regimes.switches * VISIT_BLOCKS > REGIME_BLOCKS)) {
-		struct survey finer =
-		    survey_new(store, rows = MAX(rows / ZOOM, FEWEST_SEARCHED), options);
+	while (too_coarse(best.regimes, rows, options)) {
+		rows = MAX(rows / ZOOM, FEWEST_SEARCHED);
+		struct survey finer = survey_new(store, rows, options);
 		const bool better = finer.regimes.information >
-		                    MAX(ZOOM_GAIN * best.regimes.information, ZOOM_INFORMATION);
+		                    fmax(ZOOM_GAIN * best.regimes.information, ZOOM_INFORMATION);
 
 		survey_free(better ? &best : &finer);
 		if (better)
@@ -103,59 +111,85 @@ em_step_within(struct model *m, const struct survey *survey)
 	return fit;
 }
 
-/* Neurons for each regime, with no penalty for a switch. */
+static bool
+is_linear(const struct model *m)
+{
+	return m->n == m->states.count;
+}
+
 static struct model *
-fit_regimes(const struct model *blank, const struct survey *survey, struct fit *fit)
+model_of(const struct model *blank, const struct survey *survey)
 {
 	const struct rows rows = sample_rows(survey->sample);
+	const struct regimes found = survey->regimes;
+	const double stay = (double)rows.count / (double)(found.switches + 1);
 	label *states = NEW(rows.count, label);
 
 	for (size_t t = 0; t < rows.count; t++)
-		states[t] = survey->regimes.label[t];
-	struct model *m = learn_lookback(blank, rows, states, survey->regimes.count);
+		states[t] = found.label[t];
+	struct model *m = learn_lookback(blank, rows, states, found.count);
 
-	m->states.penalty = 0;
-	*fit = em_step_within(m, survey);
+	if (found.count > 1)
+		m->states.penalty =
+		    fmin((is_linear(m) ? LINEAR_PENALTY : PENALTY) * sqrt(stay), MAX_PENALTY);
 	free(states);
 	return m;
 }
 
-/*
- * Where one linear neuron describes each regime, the likelihood is a sharper test than the links,
- * which can mistake the slow swell of coloured noise for regimes.  Takes the model, and returns one
- * of a single regime if that has the better BIC.
- */
-static struct model *
-confirm_linear(struct model *m, const struct model *blank, const struct survey *survey,
-               struct fit *fit)
+/* The Bayesian information criterion of linear neurons on the sample. */
+static double
+linear_score(const struct model *model, const struct store *sample)
 {
-	struct model *one = learn_lookback(blank, sample_rows(survey->sample), NULL, 1);
-	const struct fit plain = em_step(one, (struct pass){.store = survey->sample});
-	const double parameters = (double)((m->n - 1) * m->d * (model_inputs(m) + 2));
-	const bool confirmed = one->n > 1 || fit->log_likelihood - plain.log_likelihood >
-	                                         parameters * log(fit->rows) / 2;
+	struct model *m = model_select(model, NULL, model->n);
+	const double weights = (double)(m->n * m->d * (model_inputs(m) + 2));
 
-	model_free(confirmed ? one : m);
-	*fit = confirmed ? *fit : plain;
-	return confirmed ? m : one;
+	m->states.penalty = 0;
+	const struct fit fit = em_step(m, (struct pass){.store = sample});
+
+	model_free(m);
+	return fit.log_likelihood - weights * log((double)sample->rows) / 2;
+}
+
+/* Searches the sample again, and takes what it finds if that is linear and has the better BIC. */
+static void
+challenge(struct model **m, struct survey *survey, const struct model *blank,
+          struct regime_options options)
+{
+	struct survey other = {survey->sample, regime_search(sample_rows(survey->sample), options)};
+	struct model *rival =
+	    other.regimes.count != survey->regimes.count ? model_of(blank, &other) : NULL;
+	const bool better = rival && is_linear(rival) &&
+	                    linear_score(rival, other.sample) > linear_score(*m, other.sample);
+
+	free((better ? survey : &other)->regimes.label);
+	model_free(better ? *m : rival);
+	if (better) {
+		*survey = other;
+		*m = rival;
+	}
 }
 
 struct model *
 learn_regimes(const struct model *blank, const struct store *store, size_t count, double dwell,
               uint64_t seed, struct fit *fit)
 {
-	struct survey survey =
-	    find_regimes(store, (struct regime_options){count, dwell / (double)store->lag, seed});
-	struct model *m = fit_regimes(blank, &survey, fit);
-	const double stay = (double)survey.sample->rows / (double)(survey.regimes.switches + 1);
+	struct regime_options options = {
+	    .count = count, .dwell = dwell / (double)store->lag, .seed = seed};
+	struct survey survey = find_regimes(store, options);
+	struct model *m = model_of(blank, &survey);
 
-	if (!count && m->n > 1 && m->n == m->states.count && m->d <= TESTED_COLUMNS)
-		m = confirm_linear(m, blank, &survey, fit);
-	if (m->states.count > 1)
-		m->states.penalty = fmin(
-		    (m->n == m->states.count ? LINEAR_PENALTY : PENALTY) * sqrt(stay), MAX_PENALTY);
-	if (survey.sample->rows < store->rows)
-		*fit = em_step(m, (struct pass){.store = store});
+	/*
+	 * Where one linear neuron describes each regime, the likelihood is a sharper test than the
+	 * links, which may take two near resonances for one, or the swell of one for two.
+	 */
+	if (!count && m->n > 1 && is_linear(m) && m->d <= TESTED_COLUMNS) {
+		options.spectral = true;
+		challenge(&m, &survey, blank, options);
+		options.count = 1;
+		challenge(&m, &survey, blank, options);
+	}
+	*fit = survey.sample->rows == store->rows ? em_step_within(m, &survey)
+	                                          : em_step(m, (struct pass){.store = store});
 	survey_free(&survey);
 	return m;
 }

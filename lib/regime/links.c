@@ -7,8 +7,12 @@ enum {
 	NEIGHBOURS = 3,
 	NARROWEST = 8, /* rows in a window; each width is twice the last */
 	WIDTHS = 5,
-	WINDOWS_APART = 40, /* that the rows must hold, for any but the narrowest to be used */
-	BLOCK_ROWS = 4,     /* at least */
+	WIDEST = NARROWEST << (WIDTHS - 1),
+	SPECTRAL_WIDTH = 64, /* rows that give a steady spectrum */
+	SPECTRAL_WEIGHT = 8, /* of such a spectrum in a spectral search, beside 1 for other views */
+	WINDOWS_APART = 40,  /* that the rows must hold, for any but the narrowest to be used */
+	BLOCK_ROWS = 4,      /* at least */
+	LONG_ROWS = 20000,   /* fewer have half as many blocks, which is four times as quick */
 	BALANCING_ROUNDS = 4,
 };
 
@@ -19,7 +23,7 @@ struct layer {
 	double weight;
 	size_t links;
 	struct link *link;
-	double degree[REGIME_BLOCKS], free[REGIME_BLOCKS];
+	double degree[MOST_BLOCKS], free[MOST_BLOCKS];
 };
 
 struct linking {
@@ -163,7 +167,7 @@ static void
 fit_chance(struct layer *layer, size_t rows, size_t blocks)
 {
 	const double zone = (double)(layer->view.width * blocks) / (double)rows;
-	double seen[REGIME_BLOCKS] = {0}, free[2 * REGIME_BLOCKS], reach[REGIME_BLOCKS];
+	double seen[MOST_BLOCKS] = {0}, free[2 * MOST_BLOCKS], reach[MOST_BLOCKS];
 
 	for (size_t i = 0; i < layer->links; i++) {
 		seen[layer->link[i].from * blocks / rows] += layer->link[i].weight / 2;
@@ -210,22 +214,34 @@ link_layer(void *context, size_t i)
  * Narrow windows count for more, since more of them are independent.  With several columns no two
  * windows match in all of them at once, and their spectra say more than their values.
  */
-static size_t
-choose_views(struct layer *layer, struct rows rows, double dwell)
+static double
+view_weight(struct view view, size_t columns, bool spectral)
 {
-	const double weights[ASPECTS] = {1, 1, 1, rows.d > 1 ? 2 : 0};
+	double weight = 1;
+
+	if (view.aspect == ASPECT_SPECTRUM)
+		weight = spectral && view.width >= SPECTRAL_WIDTH ? SPECTRAL_WEIGHT
+		         : columns > 1                            ? 2
+		                                                  : 0;
+	return weight / sqrt((double)view.width);
+}
+
+static size_t
+choose_views(struct layer *layer, struct rows rows, struct regime_options options)
+{
+	const double widest = fmin((double)rows.count / WINDOWS_APART,
+	                           options.dwell > 0 ? options.dwell / 2 : INFINITY);
 	size_t count = 0;
 
-	for (size_t width = NARROWEST; width < NARROWEST << WIDTHS; width *= 2) {
-		if (width > NARROWEST && (width * WINDOWS_APART > rows.count ||
-		                          (dwell > 0 && 2 * (double)width > dwell)))
-			break;
-		for (enum aspect aspect = 0; aspect < ASPECTS; aspect++)
-			if (weights[aspect] > 0)
-				layer[count++] =
-				    (struct layer){.view = {aspect, width},
-				                   .weight = weights[aspect] / sqrt((double)width)};
-	}
+	for (size_t width = NARROWEST;
+	     width == NARROWEST || (width <= WIDEST && (double)width <= widest); width *= 2)
+		for (enum aspect aspect = 0; aspect < ASPECTS; aspect++) {
+			const struct view view = {aspect, width};
+			const double weight = view_weight(view, rows.d, options.spectral);
+
+			if (weight > 0)
+				layer[count++] = (struct layer){.view = view, .weight = weight};
+		}
 	return count;
 }
 
@@ -289,14 +305,16 @@ struct graph
 graph_new(struct rows rows, struct regime_options options)
 {
 	struct graph graph = {.rows = rows.count,
-	                      .blocks = MIN(rows.count / BLOCK_ROWS, REGIME_BLOCKS)};
+	                      .blocks =
+	                          MIN(rows.count / BLOCK_ROWS,
+	                              rows.count < LONG_ROWS ? MOST_BLOCKS / 2 : MOST_BLOCKS)};
 
 	if (rows.count < 4 * NARROWEST)
 		return graph;
 	struct random random = random_stream(options.seed, 0);
 	struct signal signal = signal_new(rows, &random);
 	struct linking linking = {.signal = &signal, .blocks = graph.blocks, .seed = options.seed};
-	const size_t layers = choose_views(linking.layer, rows, options.dwell);
+	const size_t layers = choose_views(linking.layer, rows, options);
 
 	parallel(layers, link_layer, &linking);
 	signal_free(&signal);

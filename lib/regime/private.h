@@ -57,6 +57,8 @@ DECLARE_KERNELS(nearest_kernels)
 
 /* links.c */
 
+enum { MOST_BLOCKS = 256 };
+
 /* From the middle row of a window to that of a near neighbour. */
 struct link {
 	uint32_t from, to;
@@ -85,7 +87,7 @@ void graph_free(struct graph *graph);
 struct partition {
 	size_t count, switches;
 	double information, price; /* in nats a link; the price is of a switch */
-	uint8_t label[REGIME_BLOCKS];
+	uint8_t label[MOST_BLOCKS];
 };
 
 /* The log-likelihood ratio of these links, against chance. */

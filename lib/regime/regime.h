@@ -8,21 +8,20 @@
 
 #include "base/base.h"
 
-enum {
-	MAX_REGIMES = 64,
-	REGIME_BLOCKS = 128, /* time is cut into this many: a shorter visit may go unseen */
-};
+enum { MAX_REGIMES = 64 };
 
 struct regime_options {
 	size_t count; /* of regimes, or 0 to choose it */
 	double dwell; /* the least mean length of a visit in rows, or 0 */
 	uint64_t seed;
+	bool spectral; /* the signal is like filtered noise: spectra say more than waveforms */
 };
 
 struct regimes {
 	size_t count;       /* 1 if the signal is the same throughout */
 	size_t switches;    /* from one regime to another */
 	double information; /* nats that a window's regime tells of its nearest neighbour's */
+	size_t blocks;      /* that time was cut into: a visit shorter than two may go unseen */
 	bool periodic;      /* strictly, so that there is one regime at any time scale */
 	uint8_t *label;     /* of each row, numbered as they appear; the caller frees it */
 };

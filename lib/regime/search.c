@@ -13,10 +13,13 @@ enum { COARSE_BLOCKS = 32 }; /* for the misfit: long enough to hold whole cycles
 #define SWITCH_POWER 0.56
 #define REPETITION_POWER 2.0
 #define OVERLAP_PRICE 0.21
+#define RECURRENCE_POWER 0.6 /* of the visits to a regime: one that comes back is not drift */
 
-/* What rules a partition out. */
-#define LEAST_MOTION 0.2      /* of its information, without ASPECT_LEVEL; less is drift */
-#define LEAST_REPETITION 0.84 /* less, and its visits are phases of a cycle */
+/* What rules a partition out, unless the count is given and all the others are ruled out too. */
+#define RULED_OUT 100.0
+#define LEAST_MOTION 0.2 /* of its information, without ASPECT_LEVEL; less is drift */
+#define LACK_OF_REPEATS                                                                            \
+	0.3             /* over the root of the switches; with more, visits are phases of a cycle */
 #define LEAST_VISIT 2.0 /* blocks; a regime of briefer visits is a mixture of its neighbours */
 
 /* The share of the misfit that the lag between two windows must leave. */
@@ -34,7 +37,7 @@ static double
 misfit(const struct share *fitted, size_t blocks)
 {
 	struct share coarse[COARSE_BLOCKS][COARSE_BLOCKS] = {0};
-	size_t part[REGIME_BLOCKS];
+	size_t part[MOST_BLOCKS];
 	double deviance = 0;
 
 	for (size_t i = 0; i < blocks; i++)
@@ -72,7 +75,7 @@ static bool
 is_periodic(const struct graph *graph, const struct partition *p)
 {
 	const size_t blocks = graph->blocks;
-	struct share *fitted = COPY(graph->all, blocks * blocks), at_lag[REGIME_BLOCKS] = {0};
+	struct share *fitted = COPY(graph->all, blocks * blocks), at_lag[MOST_BLOCKS] = {0};
 
 	for (size_t i = 0; i < blocks; i++)
 		for (size_t j = 0; j <= i; j++)
@@ -148,17 +151,20 @@ score(const struct graph *graph, const struct partition *p, struct regime_option
 	struct share *fitted = fit_regimes(graph, p, between);
 	const double left = misfit(fitted, blocks), repeats = repetition(fitted, blocks, p->label);
 	const double switches = (double)p->switches, alike = overlap(between, count);
+	const double visits = (switches + 1) / (double)count;
 	const double least_visit =
 	    fmax(LEAST_VISIT, options.dwell / 2 * (double)blocks / (double)graph->rows);
 
 	FREE(between, fitted);
-	if (count > 1 && !options.count &&
-	    (motion < LEAST_MOTION * p->information || repeats < LEAST_REPETITION ||
-	     briefest_visit(p, blocks) < least_visit))
-		return -INFINITY;
+	const bool ruled_out = count > 1 && (motion < LEAST_MOTION * p->information ||
+	                                     (1 - repeats) * sqrt(switches) > LACK_OF_REPEATS ||
+	                                     briefest_visit(p, blocks) < least_visit);
+
 	return log(fmax(p->information - NOISE * left * (switches - 1), 1e-5)) -
 	       MISFIT_POWER * log(left + MISFIT_FLOOR) + REPETITION_POWER * log(repeats) -
-	       SWITCH_POWER * log1p(switches) - OVERLAP_PRICE * alike * (double)(count - 1);
+	       SWITCH_POWER * log1p(switches) -
+	       OVERLAP_PRICE * alike * (double)(count - 1) / pow(visits, RECURRENCE_POWER) -
+	       RULED_OUT * ruled_out;
 }
 
 static void
@@ -193,6 +199,7 @@ regime_search(struct rows rows, struct regime_options options)
 		const struct partition *best =
 		    &proposals.best[largest(proposals.score, COUNT(PRICES))];
 
+		regimes.blocks = graph.blocks;
 		regimes.periodic = !options.count && is_periodic(&graph, best);
 		if (!regimes.periodic) {
 			label_rows(&graph, best, regimes.label);
