@@ -357,7 +357,7 @@ roles_read(struct columns *columns, const struct blocks *blocks)
 	if (block[NOTE_STEP].rows) {
 		columns->timing.step = note_number(&block[NOTE_STEP], &unit);
 		columns->timing.seconds = *unit == 's';
-		columns->timing.irregular = strstr(unit, "irregular");
+		columns->timing.irregular = unit[*unit == 's'] == ' ';
 	}
 	if (block[NOTE_GAP].rows)
 		columns->timing.gap = note_number(&block[NOTE_GAP], &unit);
