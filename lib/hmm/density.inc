@@ -76,7 +76,7 @@ full_distances(const vec *whiten, const vec *off, size_t first, size_t end)
 struct group {
 	const double *row[LANES];
 	mask gaps;
-	vec top, misfit, context, background;
+	vec top, misfit, background;
 	vec *x;     /* d */
 	vec *logs;  /* for each state, its log densities */
 	vec *gates; /* and its log gates */
@@ -168,7 +168,6 @@ gate_group(const struct hmm *hmm, struct group *g, vec *gate)
 
 	for (size_t i = 0; i < hmm->n; i++)
 		widest = greater(g->gates[i], widest);
-	g->context = greater(widest / hmm->gating, splat(-1e30));
 	g->top = splat(-INFINITY);
 	for (size_t i = 0; i < hmm->n; i++) {
 		const vec log = greater(g->gates[i] - widest, splat(hmm->least_gate));
@@ -293,7 +292,6 @@ emit(const struct hmm *shared_hmm, struct rows rows, const double *states, struc
 			step->first = at;
 			step->mark = (uint16_t)(rows.mark[t + r] | added[r]);
 			step->misfit = (float)g.misfit[r];
-			step->context = (float)g.context[r];
 			step->top = top[r];
 			if (hmm->ways)
 				at = emit_logs(hmm, &g, r, step->mark & ROW_OUTLIER, at,

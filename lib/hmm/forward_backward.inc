@@ -74,7 +74,7 @@ forward_by(const struct hmm hmm, const struct trellis in, bool best, struct trel
 		const size_t first = end;
 
 		*step = (struct step){(uint32_t)first, row->mark, row->state, row->misfit,
-		                      row->context,    row->top,  1,          0};
+		                      row->top,        1,         0};
 		if (row->mark & ROW_SURE) {
 			const size_t q = row->state / LANES, lane = row->state % LANES;
 			const vec expected =

@@ -76,7 +76,6 @@ struct step {
 	uint16_t mark;
 	uint16_t state; /* of a sure row */
 	float misfit;   /* z.z to the state that is nearest by it */
-	float context;  /* where neurons look back: the greatest log density of the earlier rows */
 	double top;     /* the greatest log density */
 	double mass;    /* the sum of the activations, which are not normalised */
 	double ratio;   /* the density of the row given those before, over e^top */
@@ -301,9 +300,17 @@ void trellis_free(struct trellis *trellis);
 /* A new array: what each column usually adds to a row's surprise. */
 double *usual_surprises(const struct hmm *hmm);
 
-/* A row's surprise, with the usual share for each missing value; NaN if too many are missing. */
-double judged_surprise(enum judge judge, const struct step *step, const double *usual,
-                       const double *x, size_t d);
+enum { RECENT_ROWS = 4 };
+
+/* The surprises of a sequence's last rows.  Zeroed, it has had none. */
+struct recent {
+	size_t count;
+	double surprise[RECENT_ROWS];
+};
+
+/* Gives a row's surprise as each judge takes it, or NaN where there is too little to judge. */
+void judge_row(const struct model *model, const struct step *step, const double *usual,
+               const double *x, struct recent *recent, double surprise[JUDGES]);
 
 /* Writes those of the rows, `stride` apart for each judge, and NaN for a margin.  The lag is 1. */
 void hmm_surprises(const struct model *model, const struct hmm *hmm, struct rows rows,

@@ -60,7 +60,6 @@ log_forward(const struct hmm *hmm, const struct trellis in, bool best, struct tr
 		                      row->mark,
 		                      0,
 		                      row->misfit,
-		                      0,
 		                      row->top + top,
 		                      lane_sum(sum),
 		                      lane_sum(sum) / (last ? last->mass : 1)};

@@ -114,10 +114,11 @@ struct baseline {
 enum { QUANTILES = 48 };
 
 /*
- * Neurons that look back may foresee each row of a stretch that is like none they were trained on.
- * So a row is judged given its earlier rows, and also together with them.
+ * Neurons that look back soon fall in with a stretch that is like none they were trained on, and
+ * are only a little surprised by each of its rows.  So with them the last few rows are judged
+ * together too.
  */
-enum judge { JUDGE_ROW, JUDGE_WINDOW, JUDGES };
+enum judge { JUDGE_ROW, JUDGE_RECENT, JUDGES };
 
 /* How far one column of ordinary rows has gone. */
 struct extremes {

@@ -2,8 +2,7 @@
 #include "predict/private.h"
 #include "som/som.h"
 
-#define SECOND_CHANCE                                                                              \
-	2.0 /* a window must be this much rarer, as the row has been judged once already */
+#define TWO_JUDGES 1.5 /* they flag this many times the rows that one does, as they often agree */
 #define UNSEEN_SYMBOL (-30.0) /* its log chance: below that of any unseen move */
 
 /* While one set of tiles is emitted, the set before goes forward. */
@@ -37,7 +36,7 @@ filter_new(const struct model *m, enum decoding decoding, unsigned needs, const 
 	                     .history = history_new(m, m->lag)};
 	hmm_forbid_zeros(f->hmm, m, !(needs & NEED_ANY_START));
 	f->hmm->normalised &= (needs & NEED_DENSITIES) != 0;
-	f->width[HELD_INPUT] = needs & (NEED_INPUT | NEED_RARITY) ? m->d : 0;
+	f->width[HELD_INPUT] = needs & NEED_INPUT ? m->d : 0;
 	f->width[HELD_REST] = needs & NEED_PAST || f->tracker ? m->d : 0;
 	if (f->tracker)
 		f->tracked = allocate(1, tracker_size(f->tracker));
@@ -46,7 +45,7 @@ filter_new(const struct model *m, enum decoding decoding, unsigned needs, const 
 		f->width[HELD_TERMS] = tracker_terms(f->tracker);
 	}
 	if (needs & NEED_RARITY) {
-		f->width[HELD_EXTREMES] = 1;
+		f->width[HELD_RARITY] = 1;
 		f->streaks = NEW(m->d, struct streak);
 		f->usual = usual_surprises(f->hmm);
 	}
@@ -195,14 +194,10 @@ static struct rows
 prepare(const struct filter *f, struct rows rows)
 {
 	const size_t size = rows.count * rows.d * sizeof *rows.x;
-	double *input = new_held(f, HELD_INPUT), *rest = new_held(f, HELD_REST),
-	       *runs = new_held(f, HELD_EXTREMES);
+	double *input = new_held(f, HELD_INPUT), *rest = new_held(f, HELD_REST);
 
 	if (input)
 		memcpy(input, rows.x, size);
-	for (size_t t = 0; runs && t < rows.count; t++)
-		runs[t] = rarity_of_extremes(f->model, f->streaks, rows.x + t * rows.d,
-		                             rows.mark[t] & ROW_OPENS);
 	if (f->tracker)
 		tracker_run(f->tracker, f->tracked, rows,
 		            (struct tracked){.rest = rest,
@@ -214,13 +209,34 @@ prepare(const struct filter *f, struct rows rows)
 	return rows;
 }
 
+/* The rarest that any judge finds each new row, less an allowance for asking two. */
+static void
+judge_rows(struct filter *f, struct rows rows)
+{
+	const struct model *m = f->model;
+
+	for (size_t t = 0; t < rows.count; t++) {
+		const double *x = rows.x + t * m->d;
+		double surprise[JUDGES],
+		    rarest = rarity_of_extremes(m, f->streaks, x, rows.mark[t] & ROW_OPENS);
+
+		judge_row(m, f->all.step + f->rows + t, f->usual, x, &f->recent, surprise);
+		for (enum judge judge = 0; judge < model_judges(m); judge++)
+			if (!isnan(surprise[judge]))
+				rarest = fmax(rarest, rarity_of_surprise(m->rarity.quantile[judge],
+				                                         surprise[judge]) -
+				                          (m->emission.taps ? log(TWO_JUDGES) : 0));
+		new_held(f, HELD_RARITY)[t] = rarest;
+	}
+}
+
 void
-filter_feed(struct filter *f, struct rows rows)
+filter_feed(struct filter *f, struct rows input)
 {
 	const size_t start = f->position, lag = f->model->lag;
 
-	reserve(f, f->rows + rows.count);
-	rows = prepare(f, rows);
+	reserve(f, f->rows + input.count);
+	struct rows rows = prepare(f, input);
 	/* With a lag, the first rows of a sequence have none to follow. */
 	memset(f->mark, 0, rows.count);
 	for (size_t t = 0, end; t < rows.count; f->position += end - t, t = end) {
@@ -234,6 +250,8 @@ filter_feed(struct filter *f, struct rows rows)
 		track_paths(f, history_extend(&f->history, rows, f->extended));
 	if (f->tracking & TRACK_WINNERS)
 		track_winners(f, rows, start);
+	if (f->streaks)
+		judge_rows(f, input);
 	f->rows += rows.count;
 }
 
@@ -280,6 +298,7 @@ filter_transfer(struct filter *f, struct transfer *t)
 	transfer(t, &f->rows, sizeof f->rows);
 	reserve(f, f->rows);
 	transfer(t, f->tracked, f->tracker ? tracker_size(f->tracker) : 0);
+	transfer(t, &f->recent, f->streaks ? sizeof f->recent : 0);
 	transfer(t, f->streaks, f->streaks ? f->model->d * sizeof *f->streaks : 0);
 	for (enum held kind = 0; kind < HELD_KINDS; kind++)
 		transfer(t, f->held[kind], f->rows * f->width[kind] * sizeof(double));
@@ -297,24 +316,6 @@ double
 filter_log_density(const struct filter *f, size_t t)
 {
 	return f->all.step[t].top + log(f->all.step[t].ratio);
-}
-
-double
-filter_rarity(const struct filter *f, size_t t)
-{
-	const struct model *m = f->model;
-	double rarest = *filter_held(f, HELD_EXTREMES, t);
-
-	for (enum judge judge = 0; judge < model_judges(m); judge++) {
-		const double surprise = judged_surprise(judge, f->all.step + t, f->usual,
-		                                        filter_held(f, HELD_INPUT, t), m->d);
-
-		if (!isnan(surprise))
-			rarest =
-			    fmax(rarest, rarity_of_surprise(m->rarity.quantile[judge], surprise) -
-			                     (judge == JUDGE_WINDOW ? log(SECOND_CHANCE) : 0));
-	}
-	return rarity_shown(rarest);
 }
 
 struct rows

@@ -76,7 +76,7 @@ enum tracking {
 };
 
 /* The numbers that may be held for each row. */
-enum held { HELD_INPUT, HELD_REST, HELD_BASELINE, HELD_TERMS, HELD_EXTREMES, HELD_KINDS };
+enum held { HELD_INPUT, HELD_REST, HELD_BASELINE, HELD_TERMS, HELD_RARITY, HELD_KINDS };
 
 enum { TILES = 8 };
 
@@ -100,6 +100,7 @@ struct filter {
 	size_t position;
 	void *tracked;
 	struct history history;
+	struct recent recent;
 	struct streak *streaks; /* d, for rarity */
 	vec *activations;       /* the paper's, for each of the last `lag` rows */
 
@@ -135,8 +136,6 @@ filter_held(const struct filter *f, enum held kind, size_t t)
 
 /* The log of a row's density given those before it. */
 double filter_log_density(const struct filter *filter, size_t t);
-double filter_rarity(const struct filter *filter, size_t t);
-
 /* Row t as the neurons see it, after those of its sequence that they may look back at. */
 struct rows filter_past(const struct filter *filter, size_t t);
 

@@ -137,7 +137,8 @@ run_result(const struct run *run, size_t t)
 	    .row = t,
 	    .x = needs & NEED_INPUT ? filter_held(run->filter, HELD_INPUT, t) : NULL,
 	    .surprise = needs & NEED_DENSITIES ? 0 - filter_log_density(run->filter, t) : 0,
-	    .rarity = needs & NEED_RARITY ? filter_rarity(run->filter, t) : 0};
+	    .rarity =
+	        needs & NEED_RARITY ? rarity_shown(*filter_held(run->filter, HELD_RARITY, t)) : 0};
 }
 
 /* The loop. */
