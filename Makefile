@@ -31,7 +31,7 @@ $(BUILD)/%.o: %.c
 	$(COMPILE)
 
 $(BUILD)/%-avx2.o: %.c
-	$(COMPILE) -mavx2 -DAVX2_KERNELS
+	$(COMPILE) -mavx2 -mbmi -DAVX2_KERNELS
 
 $(BUILD)/libthsom.a: $(OBJECTS)
 	rm -f $@ && $(AR) rcs $@ $^

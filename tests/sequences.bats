@@ -109,7 +109,7 @@ note() {
 	cycle 900 't -= log(rand()); print t, v' | headed 'time v' >data
 	learns 899
 	[ -z "$(note gap)" ]
-	note time-step | near 0.1 1
+	note time-step | cut -d " " -f 1 | near 0.1 1
 	refuses 2 'needs a column of dates, or --dt' thsom-train --gap 30m data
 	cycle 900 'print v' >data
 	learns 899 --dt 20ms

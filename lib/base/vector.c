@@ -25,7 +25,7 @@ choose_kernels(void)
 		return;
 	__asm__ volatile("xgetbv" : "=a"(a), "=d"(d) : "c"(0));
 	avx2 = (a & SAVES_VECTORS) == SAVES_VECTORS && __get_cpuid_count(7, 0, &a, &b, &c, &d) &&
-	       b & bit_AVX2;
+	       b & bit_AVX2 && b & bit_BMI;
 #endif
 }
 

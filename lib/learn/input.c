@@ -4,6 +4,7 @@
 enum {
 	LIST = 512,             /* bytes of a message */
 	CHUNK_VALUES = 1 << 14, /* read from the store at a time */
+	CACHED_VALUES = 1 << 9,
 	EXTRA_MEMORY = 2 << 20, /* bytes of each extra column to hold in memory */
 };
 
@@ -22,22 +23,29 @@ struct intake {
 };
 
 static void
+widen(double *lows, double *highs, struct rows rows)
+{
+	for (size_t j = 0; j < rows.d; j++) {
+		double low = lows[j], high = highs[j];
+
+		for (size_t i = j; i < rows.count * rows.d; i += rows.d) {
+			low = rows.x[i] < low ? rows.x[i] : low;
+			high = rows.x[i] > high ? rows.x[i] : high;
+		}
+		lows[j] = low;
+		highs[j] = high;
+	}
+}
+
+static void
 take_rows(void *context)
 {
 	struct intake *k = context;
 	const struct rows rows = k->batch.rows;
 	size_t end = rows.count * rows.d;
 
-	for (size_t j = 0; j < rows.d; j++) {
-		double low = k->low[j], high = k->high[j];
-
-		for (size_t i = j; i < end; i += rows.d) {
-			low = rows.x[i] < low ? rows.x[i] : low;
-			high = rows.x[i] > high ? rows.x[i] : high;
-		}
-		k->low[j] = low;
-		k->high[j] = high;
-	}
+	for (size_t t = 0, some = CACHED_VALUES / rows.d + 1; t < rows.count; t += some)
+		widen(k->low, k->high, rows_from(rows, t, some));
 	while (end && isnan(rows.x[end - 1]))
 		end--;
 	k->filled = end ? k->in.store->rows + (end - 1) / rows.d + 1 : k->filled;

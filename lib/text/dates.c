@@ -5,7 +5,7 @@
 
 #include "text/private.h"
 
-enum { LONGEST_DATE = 64, FIRST_YEAR = 1600, LAST_YEAR = 2299 };
+enum { LONGEST_DATE = 64, FORM_WORDS = 4, FIRST_YEAR = 1600, LAST_YEAR = 2299 };
 
 static unsigned
 two_digits(const char *p)
@@ -52,9 +52,10 @@ take_suffix(const char *p, const char *end, double *seconds)
 	return p;
 }
 
-/* Reads H:MM, H:MM:SS.fff or M:SS.fff, and returns its end; NULL if it is not there. */
+/* Reads H:MM, H:MM:SS.fff or M:SS.fff, as whole seconds and a part of one.  Returns its end; NULL
+ * if it is not there. */
 static inline const char *
-take_time(const char *p, const char *end, double *seconds)
+take_time(const char *p, const char *end, double *seconds, double *part)
 {
 	const char *const start = p;
 	unsigned whole = 0, parts = 1;
@@ -78,7 +79,7 @@ take_time(const char *p, const char *end, double *seconds)
 				digits = 10 * digits + (uint64_t)(*p - '0');
 				count++;
 			}
-		*seconds += (double)digits / powers_of_ten[count];
+		*part = (double)digits / powers_of_ten[count];
 	}
 	return p < end ? take_suffix(p, end, seconds) : p;
 }
@@ -210,8 +211,8 @@ read_anew(struct field field, struct calendar *calendar)
 	const char *const end = field.text + field.length, *const time = find_time(field);
 	const size_t length = (size_t)(time - field.text);
 	struct tokens tokens = {0};
-	double seconds = 0;
-	const char *const rest = time < end ? take_time(time, end, &seconds) : end;
+	double seconds = 0, part = 0;
+	const char *const rest = time < end ? take_time(time, end, &seconds, &part) : end;
 
 	if (!rest || !add_tokens(&tokens, field.text, time))
 		return NAN;
@@ -219,14 +220,14 @@ read_anew(struct field field, struct calendar *calendar)
 	if (!add_tokens(&tokens, rest, end))
 		return NAN;
 	if (!tokens.count)
-		return time < end && !length && rest == end ? seconds : NAN;
+		return time < end && !length && rest == end ? seconds + part : NAN;
 	const double day = read_tokens(&tokens, calendar);
 	if (!isnan(day) && tokens.count == before && length <= sizeof calendar->text) {
 		memcpy(calendar->text, field.text, length);
 		calendar->length = length;
 		calendar->day = day;
 	}
-	return day + seconds;
+	return day + seconds + part;
 }
 
 double
@@ -234,13 +235,98 @@ date_parse(struct field field, struct calendar *calendar)
 {
 	const char *const end = field.text + field.length;
 	const size_t length = calendar->length;
-	double seconds = 0;
+	double seconds = 0, part = 0;
 
 	if (length && field.length >= length && !memcmp(field.text, calendar->text, length) &&
-	    (field.length == length || (!is_digit(field.text[length - 1]) &&
-	                                take_time(field.text + length, end, &seconds) == end)))
-		return calendar->day + seconds;
+	    (field.length == length ||
+	     (!is_digit(field.text[length - 1]) &&
+	      take_time(field.text + length, end, &seconds, &part) == end)))
+		return calendar->day + seconds + part;
 	return field.length < 4 || field.length > LONGEST_DATE ? NAN : read_anew(field, calendar);
+}
+
+/* The form of a stamp with HH:MM or HH:MM:SS.fff in it: all that its neighbours share. */
+struct form {
+	uint64_t text[FORM_WORDS], fixed[FORM_WORDS], digits[FORM_WORDS]; /* and masks over it */
+	uint64_t clock;  /* a mask of the digits of HH:MM:SS */
+	size_t at;       /* where those start */
+	size_t decimals; /* after them */
+};
+
+static bool
+form_of(struct form *form, const char *text, size_t length)
+{
+	const char *const end = text + length,
+	                  *const time = find_time((struct field){text, length, 0}), *p = time + 5;
+	char fixed[sizeof form->text] = "", digits[sizeof form->text] = "";
+
+	if (length > sizeof form->text || end - time < 5 || !has_two_digits(time, end) ||
+	    time[2] != ':')
+		return false;
+	const bool seconds = has_two_digits(p + 1, end) && *p == ':';
+	p += seconds ? 3 : 0;
+	*form = (struct form){.clock = seconds ? 0xffff00ffff00ffff : 0xffff00ffff,
+	                      (size_t)(time - text)};
+	if (seconds && p < end && *p == '.')
+		form->decimals = strspn(p + 1, "0123456789");
+	p += form->decimals + (form->decimals > 0);
+	for (size_t i = 0; i < length; i++)
+		(text + i >= time && text + i < p && is_digit(text[i]) ? digits : fixed)[i] = -1;
+	for (size_t w = 0; w < FORM_WORDS; w++) {
+		form->text[w] = load_digits(text + 8 * w);
+		form->fixed[w] = load_digits(fixed + 8 * w) ^ EACH_BYTE('0');
+		form->digits[w] = load_digits(digits + 8 * w) ^ EACH_BYTE('0');
+	}
+	return form->decimals < 8 && (p == end || is_among(*p, "Z+-\"") ||
+	                              (*p == ' ' && !memchr(p, 'M', (size_t)(end - p)) &&
+	                               !memchr(p, 'm', (size_t)(end - p))));
+}
+
+/* The seconds since midnight, or NaN if the text is not of the form. */
+static inline double
+read_form(const struct form *form, const char *text, double *part)
+{
+	uint64_t faults = 0;
+
+	for (size_t w = 0; w < FORM_WORDS; w++) {
+		const uint64_t word = load_digits(text + 8 * w);
+
+		faults |=
+		    ((word ^ form->text[w]) & form->fixed[w]) | non_digits(word & form->digits[w]);
+	}
+	const uint64_t digits = load_digits(text + form->at) & form->clock,
+	               pairs = 10 * digits + (digits >> 8);
+	const int64_t hour = pairs & 0xff, minute = pairs >> 24 & 0xff, second = pairs >> 48 & 0xff;
+
+	if (form->decimals)
+		*part = (double)(int64_t)join_digits(load_digits(text + form->at + 9)
+		                                     << (64 - 8 * form->decimals)) /
+		        powers_of_ten[form->decimals];
+	return faults || minute > 60 || second > 60 ? NAN
+	                                            : (double)(3600 * hour + 60 * minute + second);
+}
+
+size_t
+dates_follow(const struct tile *tile, size_t first, size_t count, size_t row, double *time)
+{
+	const uint32_t *edge = tile->edge + row * tile->fields + first;
+	const size_t length = edge[count] - edge[0];
+	struct form form;
+	double part = 0;
+
+	if (!length || !form_of(&form, tile->text + *edge, length - 1))
+		return row;
+	const double clock = read_form(&form, tile->text + *edge, &part);
+	const double midnight = round(time[row] - clock - part);
+	for (; row + 1 < tile->rows; row++) {
+		edge += tile->fields;
+		const double whole = midnight + read_form(&form, tile->text + *edge, &part);
+
+		if (edge[count] - edge[0] != length || isnan(whole))
+			break;
+		time[row + 1] = whole + part;
+	}
+	return row;
 }
 
 /* The same time with day and month exchanged, if they can be. */

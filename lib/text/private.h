@@ -407,6 +407,12 @@ tile_field(const struct tile *tile, size_t row, size_t f)
 bool tile_number(const struct scanner *s, const struct tile *tile, size_t row, size_t f,
                  double *value);
 
+/*
+ * Given the time of one row, in `count` fields from the `first`, reads those of the next rows that
+ * differ only in their time of day.  Returns the last row that has its time.
+ */
+size_t dates_follow(const struct tile *tile, size_t first, size_t count, size_t row, double *time);
+
 struct text_kernels {
 	size_t (*count_lines)(const char *start, const char *end);
 

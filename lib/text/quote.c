@@ -3,13 +3,14 @@
 
 /* Whether the reader would split, trim or skip the word, or take it for a missing value. */
 static bool
-needs_quotes(const char *word, size_t length, const char *separators)
+needs_quotes(const char *word, size_t length, bool blanks)
 {
 	if (field_is_missing((struct field){word, length, 0}) || is_among(*word, "%@&' \xef") ||
 	    is_among(word[length - 1], " '"))
 		return true;
 	for (size_t i = 0; i < length; i++)
-		if (is_among(word[i], "\"#\t,;|") || is_among(word[i], separators))
+		if ((word[i] == ' ' && blanks) || word[i] == '"' || word[i] == '#' ||
+		    word[i] == '\t' || word[i] == ',' || word[i] == ';' || word[i] == '|')
 			return true;
 	return false;
 }
@@ -64,9 +65,8 @@ void
 quote(struct text *text, const char *word, size_t length, enum dialect dialect)
 {
 	const bool sheet = dialect == QUOTE_CSV || dialect == QUOTE_TSV;
-	const bool enclosed =
-	    dialect == QUOTE_DOT || dialect == QUOTE_GNUPLOT ||
-	    (dialect <= QUOTE_TSV && needs_quotes(word, length, sheet ? "" : " "));
+	const bool enclosed = dialect == QUOTE_DOT || dialect == QUOTE_GNUPLOT ||
+	                      (dialect <= QUOTE_TSV && needs_quotes(word, length, !sheet));
 
 	if (enclosed)
 		text_char(text, '"');

@@ -132,8 +132,11 @@ take_times(const struct reader *reader, struct piece *piece, struct yield *yield
 		if (!reader->dated && !isnan(time[row] = tile->value[row * tile->fields + f]))
 			continue;
 		const struct field field = joined(piece, row, place, '-');
-		if (reader->dated && !isnan(time[row] = date_parse(field, calendar)))
+		if (reader->dated && !isnan(time[row] = date_parse(field, calendar))) {
+			if (place->field[place->count - 1] == f + place->count - 1)
+				row = dates_follow(tile, f, place->count, row, time);
 			continue;
+		}
 		const enum kind kind = scanner_kind(s, field, 0, &time[row]);
 		if (kind == FIELD_STAMP)
 			time[row] = date_parse(field, calendar);

@@ -37,6 +37,7 @@ DEFINE_KERNELS(text_kernels) = {count_lines, NULL};
 typedef uint8_t bytes __attribute__((vector_size(32)));
 typedef int8_t small __attribute__((vector_size(32)));
 
+#define QUIET_NAN INT64_C(0x7ff8000000000000)
 #define TWICE(...)                                                                                 \
 	{                                                                                          \
 		__VA_ARGS__, __VA_ARGS__                                                           \
@@ -69,15 +70,14 @@ find_edges(const struct tile *tile, size_t size, size_t most, size_t *lines)
 		odd |= size - at < 64 ? UINT64_MAX << (size - at) : 0;
 		const uint64_t before_odd = (odd - 1) & ~odd;
 		uint64_t ends = (line | (separator & ~(after & spaced))) & before_odd;
-		uint32_t *edge = tile->edge + 1 + count;
+		volatile uint32_t *edge = tile->edge + 1 + count; /* not worth packing in vectors */
 
 		*lines += (size_t)__builtin_popcountll(line & before_odd);
 		count += (size_t)__builtin_popcountll(ends);
 		do { /* eight at once, so that the loop is predictable */
 #pragma GCC unroll 8
 			for (size_t i = 0; i < 8; i++, ends &= ends - 1)
-				*edge++ = (uint32_t)at + 1 +
-				          (uint32_t)__builtin_ctzll(ends | UINT64_C(1) << 63);
+				*edge++ = (uint32_t)(at + 1 + _tzcnt_u64(ends));
 		} while (ends);
 		after_cr = cr >> 63;
 		after_space = space >> 63;
@@ -136,40 +136,51 @@ to_doubles(__m256i whole)
 	return (vec)((bits)whole | (bits)splat(0x1p52)) - 0x1p52;
 }
 
-/* Converts four fields of up to 15 bytes, and returns a bit for each that is not such a number. */
-INLINE unsigned
-take_four(const char *text, const uint32_t *edge, uint8_t point, double *value)
-{
+enum { STAGED = 32 };
 
+/* Four fields half converted. */
+struct four {
+	__m256i fours; /* the digits of each, in four groups */
+	__m256i marks; /* where its point stood, its sign bit, and a NaN if it is no such number */
+};
+
+/* Fields of more than 15 bytes are left to scan_number(). */
+INLINE struct four
+take_four(const char *text, const uint32_t *edge, uint8_t point)
+{
+	const __m256i low = {0}, high = _mm256_set1_epi8(8);
 	const __m128i sizes = _mm_sub_epi32(_mm_loadu_si128((const void *)(edge + 1)),
 	                                    _mm_loadu_si128((const void *)edge));
-	const __m256i length = _mm256_cvtepu32_epi64(sizes) - 1, in_half = {0};
+	const __m256i length = _mm256_cvtepu32_epi64(sizes) - 1;
 	struct two even = take_two(text + edge[1] - 1, text + edge[3] - 1,
-	                           (small)_mm256_shuffle_epi8(length, in_half), point);
+	                           (small)_mm256_shuffle_epi8(length, low), point);
 	struct two odd = take_two(text + edge[2] - 1, text + edge[4] - 1,
-	                          (small)_mm256_shuffle_epi8(length, _mm256_set1_epi8(8)), point);
+	                          (small)_mm256_shuffle_epi8(length, high), point);
+	const __m256i points = _mm256_sad_epu8(fold(even.point, odd.point), low);
+	const __m256i fours =
+	    _mm256_packus_epi32(join_fours(&even, BYTES(_mm256_shuffle_epi8(points, low)) - 1),
+	                        join_fours(&odd, BYTES(_mm256_shuffle_epi8(points, high)) - 1));
 
-	const __m256i points = _mm256_sad_epu8(fold(even.point, odd.point), in_half);
-	const __m256i eights = _mm256_madd_epi16(
-	    _mm256_packus_epi32(
-	        join_fours(&even, BYTES(_mm256_shuffle_epi8(points, in_half)) - 1),
-	        join_fours(&odd, BYTES(_mm256_shuffle_epi8(points, _mm256_set1_epi8(8))) - 1)),
-	    _mm256_set1_epi32(10000 << 16 | 1));
+	return (struct four){
+	    fours, points | (~(fold(even.minus, odd.minus) == 0) & INT64_MIN) |
+	               (~((fold(even.fault, odd.fault) | (length & ~15)) == 0) & QUIET_NAN)};
+}
+
+/* Both operands are exact, so the one division rounds correctly. */
+INLINE __m256i
+finish_four(struct four four)
+{
+	const __m256i eights = _mm256_madd_epi16(four.fours, _mm256_set1_epi32(10000 << 16 | 1));
 	const __m256i whole =
 	    (eights & UINT32_MAX) +
 	    _mm256_mul_epu32(_mm256_srli_epi64(eights, 32), _mm256_set1_epi64x(100000000));
-
-	const __m256i decimals = _mm256_subs_epu8(points, _mm256_set1_epi64x(1));
+	const __m256i decimals = _mm256_subs_epu8(four.marks, _mm256_set1_epi64x(1)) & 15;
 	const __m256i power = _mm256_mul_epu32(
 	    _mm256_permutevar8x32_epi32(
 	        _mm256_setr_epi32(1, 10, 100, 1000, 10000, 100000, 1000000, 10000000), decimals),
 	    ((decimals > 7) & (100000000 - 1)) + 1);
-	const __m256i sign = (fold(even.minus, odd.minus) != 0) & INT64_MIN;
-	const __m256i bad = (fold(even.fault, odd.fault) | (length & ~15)) != 0;
 
-	/* Both operands are exact, so the one division rounds correctly.  All ones is a NaN. */
-	_mm256_storeu_si256((void *)value, V(to_doubles(whole) / to_doubles(power)) | sign | bad);
-	return (unsigned)_mm256_movemask_pd((__m256d)bad);
+	return V(to_doubles(whole) / to_doubles(power)) | (four.marks & (INT64_MIN | QUIET_NAN));
 }
 
 static void
@@ -180,7 +191,7 @@ split(struct tile *to, const char *end, char point, size_t most)
 	const size_t rows =
 	    find_edges(&tile, (size_t)(end - tile.text), most, &lines) / tile.fields;
 	const size_t count = rows * tile.fields;
-	unsigned bad = 0;
+	bool plain = true;
 
 	for (size_t k = tile.fields; k <= count; k += tile.fields)
 		ended += is_line_end(tile.text[tile.edge[k] - 1]);
@@ -188,11 +199,24 @@ split(struct tile *to, const char *end, char point, size_t most)
 		return;
 	for (size_t k = count; k < count + 4; k++)
 		tile.edge[k + 1] = tile.edge[count];
-	for (size_t k = 0; k < count; k += 4)
-		bad |= take_four(tile.text, tile.edge + k, (uint8_t)point, tile.value + k) &
-		       (count - k < 4 ? (1U << (count - k)) - 1 : 15);
+	/* In two loops, as one chain of so many steps would stall the processor. */
+	for (size_t first = 0; first < count; first += 4 * STAGED) {
+		const size_t fours = MIN((count - first + 3) / 4, STAGED);
+		struct four staged[STAGED];
+
+		for (size_t i = 0; i < fours; i++)
+			staged[i] = take_four(tile.text, tile.edge + first + 4 * i, (uint8_t)point);
+		for (size_t i = 0; i < fours; i++) {
+			const size_t k = first + 4 * i;
+			const __m256d value = (__m256d)finish_four(staged[i]);
+
+			_mm256_storeu_pd(tile.value + k, value);
+			plain &= !(_mm256_movemask_pd(_mm256_cmp_pd(value, value, _CMP_UNORD_Q)) &
+			           (count - k < 4 ? (1 << (count - k)) - 1 : 15));
+		}
+	}
 	to->rows = rows;
-	to->plain = !bad;
+	to->plain = plain;
 }
 
 DEFINE_KERNELS(text_kernels) = {count_lines, split};
