@@ -88,13 +88,18 @@ deal(const struct store *store, struct rows in, struct row_buffer *buffer)
 {
 	struct rows out = {0, store->d, buffer->x, buffer->stored_mark};
 
-	for (size_t start = 0, end; start < in.count; start = end) {
+	if (store->lag == 1) {
+		out = (struct rows){in.count, out.d, out.x, in.mark};
+		for (size_t j = 0; j < out.d; j++)
+			for (size_t t = 0, place = store->keep[j]; t < in.count; t++)
+				out.x[t * out.d + j] = in.x[t * in.d + place];
+	}
+	for (size_t start = out.count, end; start < in.count; start = end) {
 		for (end = start + 1; end < in.count && !(in.mark[end] & ROW_BREAK); end++)
 			continue;
 		for (size_t phase = start; phase < MIN(end, start + store->lag); phase++)
 			for (size_t t = phase; t < end; t += store->lag, out.count++) {
-				const bool cut =
-				    t == phase && store->lag > 1 && !(in.mark[t] & ROW_OPENS);
+				const bool cut = t == phase && !(in.mark[t] & ROW_OPENS);
 
 				out.mark[out.count] = (uint8_t)(in.mark[t] | (cut ? ROW_CUT : 0));
 				for (size_t j = 0; j < out.d; j++)

@@ -158,7 +158,9 @@ fields_are_empty(struct cursor cursor)
 bool
 field_is_missing(struct field field)
 {
-	if (field.quote || field.length > 4)
+	const char first = (char)(field.length ? *field.text | 0x20 : 0);
+
+	if (field.quote || field.length > 4 || (first >= 'a' && first != 'n'))
 		return !field.length;
 	return !field.length || spelt(field, "NA") || spelt(field, "?") || spelt(field, "#N/A") ||
 	       spelt(field, "<NA>") || spelt(field, "NaT") || spelt_in_any_case(field, "n/a") ||

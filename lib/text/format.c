@@ -193,6 +193,8 @@ number_general(char *to, double value, int significant)
 char *
 number_exact(char *to, double value)
 {
+	if (fabs(value) < 1e15 && value == (double)(int64_t)value)
+		return put_whole(put_sign(to, value), (uint64_t)fabs(value));
 	for (int significant = DBL_DIG;; significant++) {
 		char *end = number_general(to, value, significant);
 		double back;

@@ -416,7 +416,8 @@ size_t dates_follow(const struct tile *tile, size_t first, size_t count, size_t 
 struct text_kernels {
 	size_t (*count_lines)(const char *start, const char *end);
 
-	/* Fills a tile with up to `most` fields of lines that hold no quote or comment; or NULL. */
+	/* Fills a tile with up to `most` fields of lines that hold no comment or quoted separator;
+	 * or NULL. */
 	void (*split)(struct tile *tile, const char *end, char point, size_t most);
 };
 

@@ -50,10 +50,8 @@ struct reader {
 
 /* The fields of a place as one, joined by a mark.  Of words, any missing part makes it empty. */
 static struct field
-joined(struct piece *piece, size_t row, const struct place *place, char mark)
+join_parts(struct piece *piece, size_t row, const struct place *place, char mark)
 {
-	if (place->count == 1)
-		return tile_field(&piece->tile, row, *place->field);
 	piece->joint.length = 0;
 	for (size_t i = 0; i < place->count; i++) {
 		const struct field part =
@@ -72,6 +70,13 @@ joined(struct piece *piece, size_t row, const struct place *place, char mark)
 	}
 	*text_room(&piece->joint, 1) = 0;
 	return (struct field){piece->joint.bytes, piece->joint.length, 0};
+}
+
+static inline struct field
+joined(struct piece *piece, size_t row, const struct place *place, char mark)
+{
+	return place->count == 1 ? tile_field(&piece->tile, row, *place->field)
+	                         : join_parts(piece, row, place, mark);
 }
 
 static void
@@ -95,10 +100,11 @@ take_words(const struct reader *reader, struct piece *piece, struct yield *yield
 
 	for (size_t row = 0; row < piece->tile.rows; row++) {
 		const struct field spelt = joined(piece, row, place, '+'),
-		                   word = field_unquoted(spelt, &piece->scratch);
+		                   word =
+		                       spelt.quote ? field_unquoted(spelt, &piece->scratch) : spelt;
 
 		x[row] = NAN;
-		if (scanner_is_missing(s, word))
+		if (s->missing.count && scanner_is_missing(s, word))
 			continue;
 		if (field_is_missing(word)) {
 			if (!yield->no_symbol && word.length == 2 && words == s->how.words)

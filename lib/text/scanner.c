@@ -222,8 +222,7 @@ tile_number(const struct scanner *s, const struct tile *tile, size_t row, size_t
 {
 	const struct field field = tile_field(tile, row, f);
 
-	return (!field.quote && s->layout.point != tile->separator &&
-	        scan_number(field.text, s->layout.point, value) == field.text + field.length) ||
+	return scan_number(field.text, s->layout.point, value) == field.text + field.length ||
 	       scanner_kind(s, field, s->layout.point, value) <= FIELD_TRUTH;
 }
 
@@ -246,12 +245,13 @@ static void
 check_rows(const struct scanner *s, struct piece *piece)
 {
 	struct tile *const tile = &piece->tile;
-	const bool numbered = s->layout.heading && starts_number(*s->layout.heading);
+	const char heading = (char)(s->layout.heading ? *s->layout.heading : 0);
 
 	for (size_t row = 0; !tile->plain && row < tile->rows; row++) {
 		const char *const line = row_start(tile, row);
 
-		if (starts_number(*line) && !numbered)
+		if (*line != heading && (starts_number(*line) || *line > '@' || *line == '"') &&
+		    *line != tile->separator)
 			continue;
 		if (scanner_line_kind(s, line) != LINE_ROW)
 			tile->rows = row;
@@ -304,8 +304,12 @@ piece_next(const struct scanner *s, struct piece *piece)
 			text_kernels()->split(tile, piece->end, s->layout.point, most);
 		check_rows(s, piece);
 		piece->at = row_start(tile, tile->rows);
-		piece->untidy = !tile->rows &&
-		                (!piece->untidy || tile->line % 16); /* tries again now and then */
+		/* The kernel gains nothing on long numbers.  It is tried again now and then. */
+		piece->untidy =
+		    tile->rows ? isnan(tile->value[tile->fields - 1]) &&
+		                     s->layout.facts[tile->fields - 1].content == HOLDS_NUMBERS &&
+		                     tile->edge[tile->fields] - tile->edge[tile->fields - 1] > 12
+		               : !piece->untidy || tile->line % 16;
 		if (!tile->rows)
 			add_rows_slowly(s, piece, most);
 		piece->fault = tile->rows ? FAULT_NONE : FAULT_SHAPE;

@@ -55,7 +55,7 @@ INLINE size_t
 find_edges(const struct tile *tile, size_t size, size_t most, size_t *lines)
 {
 	const uint64_t spaced = tile->separator == ' ' ? UINT64_MAX : 0;
-	uint64_t after_cr = 0, after_space = 1, odd = 0;
+	uint64_t after_cr = 0, after_space = 1, quoted = 0, odd = 0;
 	size_t count = 0;
 
 	for (size_t at = 0; !odd && count < most; at += 64) {
@@ -67,6 +67,15 @@ find_edges(const struct tile *tile, size_t size, size_t most, size_t *lines)
 		const uint64_t space = cr | lf | (blank & spaced), after = space << 1 | after_space;
 
 		odd = (WHERE(<= '#') & ~(cr | lf | blank | separator)) | (line & after);
+		if (odd | quoted) { /* quotes do no harm while they hold no separator */
+			const uint64_t quotes = WHERE(== '"');
+			uint64_t inside = quotes ^ quoted;
+
+			for (size_t shift = 1; shift < 64; shift *= 2)
+				inside ^= inside << shift;
+			odd = (odd & ~quotes) | (inside & (separator | cr | lf));
+			quoted = inside >> 63;
+		}
 		odd |= size - at < 64 ? UINT64_MAX << (size - at) : 0;
 		const uint64_t before_odd = (odd - 1) & ~odd;
 		uint64_t ends = (line | (separator & ~(after & spaced))) & before_odd;

@@ -149,7 +149,7 @@ void quote_print(const char *word, enum dialect dialect);
 struct words {
 	size_t count, slots;
 	char **word;
-	uint32_t *slot; /* the hash table */
+	uint64_t *slot; /* the hash table */
 };
 
 /* The word's number, or words->count if it is not there. */

@@ -22,16 +22,18 @@ field_hash(struct field field)
 	return hash;
 }
 
-/* The slot that holds the word's number plus one, or the empty one where that belongs. */
-static uint32_t *
-slot_of(const struct words *words, const char *word, size_t length)
+/* A slot holds the top half of a word's hash, and its number plus one; or 0. */
+static uint64_t *
+slot_of(const struct words *words, const char *word, size_t length, uint64_t *tag)
 {
 	const uint64_t hash = field_hash((struct field){word, length, 0});
 
-	for (size_t i = (size_t)(hash ^ hash >> 32);; i++) {
-		uint32_t *slot = &words->slot[i & (words->slots - 1)];
+	*tag = (hash ^ hash << 32) >> 32;
+	for (size_t i = *tag;; i++) {
+		uint64_t *slot = &words->slot[i & (words->slots - 1)];
 
-		if (!*slot || same(words->word[*slot - 1], word, length))
+		if (!*slot ||
+		    (*slot >> 32 == *tag && same(words->word[(uint32_t)*slot - 1], word, length)))
 			return slot;
 	}
 }
@@ -39,18 +41,27 @@ slot_of(const struct words *words, const char *word, size_t length)
 static void
 grow(struct words *words)
 {
-	words->slots = MAX(2 * words->slots, 64);
+	const size_t slots = MAX(2 * words->slots, 64);
+	uint64_t *const slot = NEW(slots, uint64_t);
+
+	for (size_t old = 0; old < words->slots; old++) {
+		size_t i = words->slot[old] >> 32;
+
+		while (words->slot[old] && slot[i & (slots - 1)])
+			i++;
+		slot[i & (slots - 1)] |= words->slot[old];
+	}
 	free(words->slot);
-	words->slot = NEW(words->slots, uint32_t);
-	RESIZE(words->word, words->slots / 2);
-	for (size_t i = 0; i < words->count; i++)
-		*slot_of(words, words->word[i], strlen(words->word[i])) = (uint32_t)i + 1;
+	words->slot = slot;
+	words->slots = slots;
+	RESIZE(words->word, slots / 2);
 }
 
 size_t
 words_find(const struct words *words, const char *word, size_t length)
 {
-	const size_t found = words->slots ? *slot_of(words, word, length) : 0;
+	uint64_t tag;
+	const uint32_t found = words->slots ? (uint32_t)*slot_of(words, word, length, &tag) : 0;
 
 	return found ? found - 1 : words->count;
 }
@@ -58,14 +69,16 @@ words_find(const struct words *words, const char *word, size_t length)
 size_t
 words_add(struct words *words, const char *word, size_t length)
 {
+	uint64_t tag;
+
 	if (words->count == words->slots / 2)
 		grow(words);
-	uint32_t *slot = slot_of(words, word, length);
+	uint64_t *slot = slot_of(words, word, length, &tag);
 	if (!*slot) {
 		words->word[words->count] = string_of(word, length);
-		*slot = (uint32_t)++words->count;
+		*slot = tag << 32 | ++words->count;
 	}
-	return *slot - 1;
+	return (uint32_t)*slot - 1;
 }
 
 void
