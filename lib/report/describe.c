@@ -143,6 +143,7 @@ put_feature(char *to, const struct description *s, struct feature f, size_t i)
 		fine = noise > 0 ? fmin(fine, noise) : fine;
 		far = fmax(far, fabs(value_of(s, f, k)));
 	}
+	fine = fmax(fine, m->scaling.scale[f.column] / 1000);
 	digits.significant = (int)fmin(fmax(ceil(log10(far / fine)) + 1, 3), 17);
 	if (digits.decimals < 0 && far > 1e-3 && far < 1e12 && fine > 1e-8)
 		digits.decimals = (int)fmax(1 - floor(log10(fine)), 0);
@@ -179,8 +180,14 @@ put_time(char *to, const struct report *report, double rows)
 char *
 put_dwell(char *to, const struct description *s, size_t i)
 {
-	return never_left(s->report->model, i) ? stpcpy(to, "-")
-	                                       : put_time(to, s->report, s->dwell[i]);
+	const struct model *m = s->report->model;
+
+	if (never_left(m, i))
+		return stpcpy(to, "-");
+	if (isinf(s->dwell[i]) && m->rule != RULE_NONE && m->chain.counts[i * m->n + i] > 0)
+		return put_time(stpcpy(to, "> "), s->report,
+		                m->chain.visits[i]); /* the rows ran out */
+	return put_time(to, s->report, s->dwell[i]);
 }
 
 char *
