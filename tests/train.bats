@@ -67,19 +67,20 @@ random_chain() {
 @test "pure noise is one state, and faint states are two" {
 	[ "$(walk '0 0 0' 1 1 -n 5000 | thsom-train | states_in)" -eq 1 ]
 	[ "$(walk '0 / 1' '.95 .05 / .05 .95' 1 -n 200000 | thsom-train | states_in)" -eq 2 ]
-	[ "$(walk '0 / 3' '.5 .5 / .5 .5' 1 -n 200000 | thsom-train | states_in)" -eq 2 ]
+	[ "$(walk '0 / 3.6' '.5 .5 / .5 .5' 1 -n 50000 | thsom-train | states_in)" -eq 2 ]
+	[ "$(walk '0 / 3' '.5 .5 / .5 .5' 1 -n 50000 | thsom-train --plain | states_in)" -eq 2 ]
 }
 
 @test "a split that gains too little for each row is mentioned, and -k takes it" {
 	walk '0 / 2.2' '.5 .5 / .5 .5' 1 -n 100000 >data
-	run -0 --separate-stderr thsom-train data
+	run -0 --separate-stderr thsom-train --plain data
 	[[ $stderr == *"chose 1 state"*"-k"* ]]
 	thsom-train -k 2 data | thsom-extract -p S | near 0.1 '0 / 2.2'
 }
 
-@test "a smooth signal stops at the root of its rows, and says so" {
+@test "under --plain, a smooth signal stops at the root of its rows, and says so" {
 	awk 'BEGIN { for (t = 0; t < 400; t++) print sin(t / 9), cos(t / 9) }' >data
-	run -0 --separate-stderr thsom-train data
+	run -0 --separate-stderr thsom-train --plain data
 	[[ $stderr == *"stopped at 20 states"* ]]
 }
 
@@ -193,7 +194,7 @@ random_chain() {
 @test "--spread shared pools the noise, and full learns correlations" {
 	printf '# S\n0 0\n9 9\n# A\n.8 .2\n.2 .8\n# covariance\n1 .9\n.9 1\n1 -.5\n-.5 1\n' | mcgen -n 30000 >data
 	thsom-train --spread full data | thsom-extract -p covariance | near 0.04 '1 .9 / .9 1 / 1 -.5 / -.5 1'
-	[ "$(thsom-train -k 2 --spread shared data | thsom-extract -p noise | sort -u | wc -l)" -eq 1 ]
+	[ "$(thsom-train --plain -k 2 --spread shared data | thsom-extract -p noise | sort -u | wc -l)" -eq 1 ]
 }
 
 @test "--lag counts every pair of rows that far apart" {

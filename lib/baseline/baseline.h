@@ -60,6 +60,9 @@ struct hum hum_find(struct rows rows);
 /* Subtracts the lines as steady sines, and adds up their variances, d x MOST_LINES or NULL. */
 void hum_remove(struct hum hum, struct rows rows, double *variance);
 
+/* The variance of column j's noise with memory: of the term that is neither hum nor slow drift. */
+double baseline_memory(const struct model *model, size_t j);
+
 /* Gives a model's baseline the levels of another, which has a neuron for each. */
 void baseline_set_levels(struct model *model, const struct model *levels);
 

@@ -6,6 +6,12 @@
 
 enum { WIDEST = 2 * MOST_TERMS, DRIFT = 0, MEMORY = 1, HUM = 2 /* places among the terms */ };
 
+/* Decays that keep each term to its kind. */
+#define FASTEST_DRIFT 1e-3
+#define LONGEST_MEMORY 1e-2
+#define SHORTEST_MEMORY 0.9
+#define WIDEST_LINE 1e-4
+
 /* Multiplies each row of P by the poles, and transposes.  Done twice, that is F P F'. */
 static void
 propagate(const struct kalman *k, double from[WIDEST][WIDEST], double to[WIDEST][WIDEST])
@@ -119,7 +125,6 @@ try_change(struct column *c, struct column changed, double allowed)
 
 enum parameter { WHITE, DRIFT_DECAY, MEMORY_SHARE, MEMORY_DECAY, HUM_DECAY, PARAMETERS };
 
-/* The limits on the decays keep each term to its kind. */
 static struct column
 scaled(struct column c, enum parameter parameter, double factor)
 {
@@ -132,18 +137,18 @@ scaled(struct column c, enum parameter parameter, double factor)
 		memory->variance *= sqrt(factor);
 		break;
 	case DRIFT_DECAY:
-		drift->decay = fmin(drift->decay * factor * factor, 1e-3);
+		drift->decay = fmin(drift->decay * factor * factor, FASTEST_DRIFT);
 		break;
 	case MEMORY_SHARE:
 		c.white = noise / (1 + fmin(odds, 1e4));
 		memory->variance = noise - c.white;
 		break;
 	case MEMORY_DECAY:
-		memory->decay = fmin(fmax(memory->decay * factor, 1e-2), 0.9);
+		memory->decay = fmin(fmax(memory->decay * factor, LONGEST_MEMORY), SHORTEST_MEMORY);
 		break;
 	default:
 		for (size_t i = HUM; i < c.count; i++)
-			c.term[i].decay = fmin(c.term[i].decay * factor * factor, 1e-4);
+			c.term[i].decay = fmin(c.term[i].decay * factor * factor, WIDEST_LINE);
 	}
 	return c;
 }
@@ -197,6 +202,16 @@ white_variance(struct rows rows, size_t j, double floor)
 	}
 	sort(gaps, count);
 	return pow(fmax(count ? gaps[count / 2] / 0.954 : 0, floor), 2);
+}
+
+double
+baseline_memory(const struct model *m, size_t j)
+{
+	for (const struct term *term = baseline_terms(m, j); term < baseline_terms(m, j + 1);
+	     term++)
+		if (term->decay >= LONGEST_MEMORY)
+			return term->variance;
+	return 0;
 }
 
 struct job {

@@ -124,13 +124,17 @@ neurons_of_free(struct neurons_of *n)
 	store_free(n->store);
 }
 
+/* Levels are humps only if they stand out of all the noise, its memory included. */
 static struct model *
-grouped(struct neurons_of *n, enum grouping grouping)
+grouped(const struct model *m, struct neurons_of *n, enum grouping grouping)
 {
 	const struct pass pass = learner_search(&n->learner, 2 * SMALL_SAMPLE).pass;
+	struct model *states = model_select(n->model, NULL, n->model->n);
 
-	return states_of(model_select(n->model, NULL, n->model->n), pass, grouping, 1,
-	                 &n->learner.random);
+	for (size_t j = 0; grouping == BY_HUMPS && m->baseline.terms && j < m->d; j++)
+		states->scaling.floor[j] =
+		    fmax(m->scaling.floor[j], sqrt(m->baseline.white[j] + baseline_memory(m, j)));
+	return states_of(states, pass, grouping, 1, &n->learner.random);
 }
 
 /* Sets the model's levels to the most distinct of some states. */
@@ -214,11 +218,16 @@ refine(struct model *m, const struct work *w, struct rows rows, struct hum hum, 
 	    last ? score_on(model_select(neurons.model, NULL, neurons.model->n),
 	                    neurons.learner.profile, rest)
 	         : 0;
-	struct model *states = grouped(&neurons, BY_INFORMATION),
-	             *humps = grouped(&neurons, BY_HUMPS);
+	struct model *states = grouped(m, &neurons, BY_INFORMATION),
+	             *humps = grouped(m, &neurons, BY_HUMPS);
 	const size_t fewest = humps->states.count;
+size_t most = MIN(MAX(states->states.count, fewest), fewest + MOST_OVERLAPPING);
 
-	for (size_t n = MIN(MAX(states->states.count, fewest), fewest + MOST_OVERLAPPING);
+/* Under noise that is mostly memory, levels that overlap would hold the rows that they made. */
+for (size_t j = 0; j < m->d; j++)
+most = baseline_memory(m, j) > m->baseline.white[j] ? fewest : most;
+
+	for (size_t n = most;
 	     n >= fewest; n--) {
 		struct model *trial = model_select(m, NULL, 1);
 
@@ -242,7 +251,7 @@ first_guess(const struct model *blank, const struct work *w, struct start start)
 {
 	struct model *m = model_select(blank, NULL, 1);
 	struct neurons_of neurons = neurons_of(m, w, rows_from(w->calm, 0, start.rows));
-	struct model *states = grouped(&neurons, start.grouping);
+	struct model *states = grouped(m, &neurons, start.grouping);
 
 	m->baseline.provisional = true;
 	set_levels(m, states, neurons.learner.profile, SIZE_MAX);

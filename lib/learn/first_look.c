@@ -63,6 +63,16 @@ has_stepped_column(const struct learner *l)
 	return false;
 }
 
+static double
+mean_staying(const struct model *m)
+{
+	double stays = 0;
+
+	for (size_t i = 0; i < m->n; i++)
+		stays += m->chain.counts[i * m->n + i];
+	return stays / total(m->chain.visits, m->n);
+}
+
 struct first_look
 first_look(struct learner *l, bool tracked)
 {
@@ -78,7 +88,10 @@ first_look(struct learner *l, bool tracked)
 	const double memory = memory_beyond_neurons(m, search.pass, l->random);
 	struct first_look s = {m, LEVELS, 3 * humps <= (white ? states : 2 * m->n)};
 
-	if (memory < allowed || (white && states == humps && humps > 1))
+	/* Many brief neurons in one hump may follow a waveform closely enough to leave no memory. */
+const bool waveform = m->n == MOST_NEURONS && 3 * humps <= states && mean_staying(m) < LASTING;
+
+if ((memory < allowed && !waveform) || (white && states == humps && humps > 1))
 		return s;
 
 	/* So few neurons may just be too few. */

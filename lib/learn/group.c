@@ -3,13 +3,14 @@
 
 #include "learn/private.h"
 
-#define TOUCHING 1.7      /* the separation() under which two neurons touch */
-#define NO_VALLEY 0.74    /* as between equal Gaussians three deviations apart; uniform noise */
-#define UNINFORMATIVE 0.5 /* of information_ratio(); clean chains have 0.8 or more */
-#define SAME_PLACE 0.06   /* the Bhattacharyya distance of Gaussians 0.7 deviations apart */
-#define SAME_CONTEXT 0.05 /* of context_overlap(); aliased.mc has 0, and ion channels over 0.15 */
-#define MIXING 3.0        /* visits to each part of a basin, for each time that it is left */
-#define FEW_ROWS 30.0     /* a state of fewer counts as less distinct */
+#define TOUCHING 1.7        /* the separation() under which two neurons touch */
+#define NO_VALLEY 0.74      /* as between equal Gaussians three deviations apart */
+#define SHALLOW_VALLEY 0.58 /* and between the two that fit uniform noise */
+#define UNINFORMATIVE 0.5   /* of information_ratio(); clean chains have 0.8 or more */
+#define SAME_PLACE 0.06     /* the Bhattacharyya distance of Gaussians 0.7 deviations apart */
+#define SAME_CONTEXT 0.05   /* of context_overlap(); aliased.mc has 0, and ion channels over 0.15 */
+#define MIXING 3.0          /* visits to each part of a basin, for each time that it is left */
+#define FEW_ROWS 30.0       /* a state of fewer counts as less distinct */
 
 struct pair {
 	size_t a, b;
@@ -165,7 +166,8 @@ redundant_pair(struct gaussians g, const struct contacts *c, enum grouping group
 		    (place[a] == place[b] && context_overlap(s, place, a, b, true) *
 		                                     context_overlap(s, place, a, b, false) >
 		                                 SAME_CONTEXT);
-		if (alike && cost < best.cost && valley(g, p->a, p->b) > NO_VALLEY)
+		if (alike && cost < best.cost &&
+		    valley(g, p->a, p->b) > (grouping == BY_HUMPS ? NO_VALLEY : SHALLOW_VALLEY))
 			best = (struct pair){a, b, cost};
 	}
 	model_free(s);

@@ -1,6 +1,7 @@
 /* States that are levels: finds the neurons, with a baseline if one helps, and groups them. */
 #include <math.h>
 
+#include "baseline/baseline.h"
 #include "learn/private.h"
 
 enum {
@@ -79,7 +80,7 @@ as_asked(const struct training *t, const struct input *in, struct learner *l, st
 	return learn_plain(&exactly, &rows, &l->fit);
 }
 
-/* Whether nearly all rows are in states that recur, and some column steps between them cleanly. */
+/* Whether nearly all rows are in levels that recur, and some column steps between them cleanly. */
 static bool
 steps_cleanly(const struct model *m, const struct model *front)
 {
@@ -88,19 +89,14 @@ steps_cleanly(const struct model *m, const struct model *front)
 	bool clean = false;
 
 	for (size_t a = 0; a < s->n; a++)
-		recurring += leaving(s->chain.counts + a * s->n, s->n, a) >= RECURRING
-		                 ? s->chain.visits[a]
-		                 : 0;
-	for (size_t j = 0; j < s->d; j++) {
-		double memory = 0;
-
-		for (const struct term *term = baseline_terms(front, j);
-		     term < baseline_terms(front, j + 1); term++)
-			memory += term->frequency == 0 ? 2 * term->decay * term->variance : 0;
-		for (size_t a = 1; a < s->n && memory < front->baseline.white[j]; a++)
+		if (leaving(s->chain.counts + a * s->n, s->n, a) >= RECURRING)
+			recurring += s->chain.visits[a];
+	for (size_t j = 0; j < s->d; j++)
+		for (size_t a = 1; a < s->n && baseline_memory(front, j) < front->baseline.white[j];
+		     a++)
 			clean |= fabs(neuron_gap(s, 0, a, j)) > 3 * s->emission.noise[j];
-	}
-	clean &= recurring > 0.9 * total(s->chain.visits, s->n);
+	clean &=
+	    recurring > 0.9 * total(s->chain.visits, s->n) && s->n <= front->baseline.levels + 1;
 	model_free(s);
 	return clean;
 }

@@ -582,6 +582,8 @@ void group_neurons(struct model *model, const struct profile *profile, enum grou
 /* Joins the states of each hump that is metastable: the rows cross it often before they leave. */
 void join_basins(struct model *model, const struct profile *profile, size_t fewest);
 
+#define LASTING 0.75 /* the least probability of staying in a state that is not brief */
+
 bool is_spike(struct gaussians g, size_t i);
 
 /* A new model in which spikes and half-way rows belong to other states; NULL if there are none. */

@@ -6,7 +6,6 @@
 
 #define BRIEF 0.1      /* the most probability of staying in a half-way state, */
 #define BRIEF_WIDE 0.6 /* or in one that is wide, like a spike */
-#define LASTING 0.75   /* and the least in a state that steps are taken between */
 #define SPIKES 0.1     /* their greatest share of the rows */
 #define RARE 0.002     /* of the rows */
 #define HANDFUL 8.0    /* rows */
