@@ -225,7 +225,7 @@ check_options(const struct training *t)
 	option_exclude('k', (int[]){'g', 0});
 	option_exclude(SYMBOLS, (int[]){'k', 'g', SPREAD, 0});
 	option_exclude(LABEL, (int[]){'k', 'g', SYMBOLS, SPREAD, MERGE, RULE, 0});
-	option_exclude(PLAIN, (int[]){LABEL, DWELL, 0});
+	option_exclude(PLAIN, (int[]){DWELL, 0});
 	option_exclude(DWELL, (int[]){'g', LABEL, SYMBOLS, FROM, PART, MERGE, 0});
 	option_exclude(ANGLES, (int[]){'g', SYMBOLS, FROM, PART, MERGE, 0});
 	option_exclude(FROM, (int[]){'k', 0});

@@ -8,6 +8,7 @@
 #define SPLIT 0.8 /* the share of the variance along the principal axis that a split takes */
 #define ROWS_TO_SPLIT 4.0 /* for each value of the extended row */
 #define SPLIT_GAIN 0.01   /* nats a row: less is not worth the time of twice the neurons */
+#define OPENINGS 32.0     /* first rows are fitted too if they are more than one in so many */
 #define PENALTY 96.0      /* nats for a switch of state, if the stays are long */
 #define PENALTY_RATE 0.5  /* or for each row of the shortest stay */
 #define ROW_WORK 6400.0   /* the most products that decoding a row of one column may take */
@@ -57,7 +58,7 @@ openings_matter(struct rows rows, size_t reach)
 
 	for (size_t t = 0; t < rows.count; t++)
 		sequences += rows.mark[t] & ROW_OPENS;
-	return sequences > 1 && 32 * sequences * reach > rows.count;
+	return OPENINGS * (double)(sequences * reach) > (double)rows.count;
 }
 
 /* Gives each part its state's extended rows: all of them, or up to `most`, in evenly spread blocks.
@@ -106,7 +107,7 @@ static double
 score_of(const struct model *m, struct fit fit)
 {
 	const double inputs = (double)model_inputs(m);
-	double count = (double)(m->n - 1) * (2 + inputs);
+	double count = 2 * (double)(m->n - 1) /* for the moves */;
 
 	for (size_t i = 0; i < m->n; i++)
 		count += regression_parameters(m->d, inputs, m->chain.visits[i]);

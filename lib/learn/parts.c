@@ -41,7 +41,7 @@ part_of(const struct training *t, char *const *path, size_t count)
 	if (s.symbols) {
 		m = symbols_count(s.reader, s.batch, &s.how, s.lag);
 	} else {
-		struct input in = input_load(s.reader, s.batch, &s.how, s.lag);
+		struct input in = source_load(&s, t);
 
 		struct store *tracked = in.store ? store_tracked(in.store, base) : NULL;
 
@@ -50,6 +50,7 @@ part_of(const struct training *t, char *const *path, size_t count)
 		    em_step(m, (struct pass){tracked    ? tracked
 		                             : in.store ? in.store
 		                                        : &(struct store){.lag = 1},
+		                             .labels = in.labels,
 		                             .lenience = base->rule == RULE_NONE ? LENIENT : 0}));
 		store_free(tracked);
 		if (in.store)

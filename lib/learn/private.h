@@ -64,7 +64,8 @@ void row_buffer_free(struct row_buffer *buffer);
 /* Reads the training input into a store, and decides which of its columns to learn from. */
 
 struct input {
-	struct store *store; /* NULL if there were no rows */
+	struct store *store;        /* NULL if there were no rows */
+	const struct store *labels; /* of its rows, under --label */
 	struct columns columns;
 	double *step; /* for each column, the first change in its value; 0 if it has none */
 };
@@ -528,12 +529,14 @@ struct source {
 	struct words words;
 	struct reader *reader;
 	struct batch batch;
+	struct store labels;
 	size_t lag;
 	bool symbols;
 };
 
 void source_open(struct source *source, const struct training *training, char *const *paths,
                  size_t count);
+struct input source_load(struct source *source, const struct training *training);
 void source_close(struct source *source);
 
 /* The rules, which train() chooses between. */

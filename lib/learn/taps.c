@@ -1,11 +1,15 @@
 /* Chooses the earlier rows that neurons look back at, by stepwise regression. */
 #include "learn/private.h"
 
-#define TAP_PRICE 1.5  /* nats for a parameter: between those of AIC and BIC, as many are tried */
+#define TAP_PRICE 2.5  /* nats for a parameter: between those of AIC and BIC, as many are tried */
 #define TAP_GAIN 0.001 /* nats for each value of each row: less is not worth another tap's time */
-#define MOST_TAPS 12
+#define SEASON_GAIN 0.005 /* the same, for a long season */
+#define MOST_TAPS 12      /* besides a long season */
 
-enum { SEASON_VALUES = 8192 }; /* that the search for a season reads */
+enum {
+	NEAR_REACH = 49,      /* steps: a season farther back is a long one */
+	SEASON_VALUES = 8192, /* that the search for a season reads */
+};
 
 static const size_t near[] = {1, 2, 3, 4, 5, 6, 7, 8},
                     far[] = {10, 12, 14, 16, 20, 24, 28, 32, 40, 48};
@@ -40,7 +44,7 @@ static size_t
 list_candidates(const struct model *blank, struct labelled sample, size_t *tap)
 {
 	const struct rows rows = sample.rows;
-	const size_t farthest = far[COUNT(far) - 1], room = MAX(MOST_WIDTH / rows.d, 1) - 1;
+	const size_t room = MAX(MOST_WIDTH / rows.d, 1) - 1;
 	size_t wanted[MAX_TAPS], count = COUNT(near), sequences = 0, switches = 0, taps = 0;
 	bool taken[MAX_REACH + 1] = {0};
 
@@ -53,7 +57,7 @@ list_candidates(const struct model *blank, struct labelled sample, size_t *tap)
 	/* With several states, a season ago is too often in another, unless they all recur within
 	 * it. */
 	const size_t stay = sample.count > 1 ? rows.count / (switches + 1) : 0;
-	const size_t ends[] = {MAX(COUNT(near) + 1, stay), MAX(farthest + 2, stay), reach};
+	const size_t ends[] = {MAX(COUNT(near) + 1, stay), MAX(NEAR_REACH + 1, stay), reach};
 	if (room > count && ends[1] < reach) {
 		double *r = NEW(reach + 1, double);
 
@@ -96,57 +100,75 @@ score_with(const struct model *m, const double *covariance, const bool *chosen)
 	for (size_t a = size - d; a < size; a++)
 		score -= rows * log(fmax(root[a * size + a], m->scaling.floor[a % d]));
 	free(root);
-	return score - TAP_GAIN * rows * (double)size;
+	return score;
 }
 
-/* Forward selection among the parts' taps.  Returns how many it put in `tap`. */
-static size_t
-select_forward(const struct part *part, size_t count, size_t *tap)
+/* Forward selection among the taps of a trial. */
+struct selection {
+	const struct part *part;
+	size_t count;
+	double **covariance;
+	bool chosen[MAX_TAPS];
+};
+
+static double
+score_all(const struct selection *s)
 {
-	const struct emission *all = &part->model->emission;
-	double **covariance = NEW(count, double *), best = -INFINITY;
-	bool chosen[MAX_TAPS + 1] = {0};
-	size_t taps = 0;
+	double score = 0;
 
-	for (size_t s = 0; s < count; s++)
-		covariance[s] = model_extended_covariance(part[s].model);
-	for (; taps < MOST_TAPS; taps++) {
-		size_t pick = all->taps;
+	for (size_t i = 0; i < s->count; i++)
+		score += score_with(s->part[i].model, s->covariance[i], s->chosen);
+	return score;
+}
 
-		for (size_t k = all->taps + 1; k--;) { /* the first try adds none */
-			double score = 0;
+/* Adds the best tap from `nearest` to `farthest` steps back, if it gains more than `least`. */
+static bool
+add_tap(struct selection *s, size_t nearest, size_t farthest, double least)
+{
+	const struct emission *all = &s->part->model->emission;
+	double best = score_all(s) + least;
+	size_t pick = MAX_TAPS;
 
-			if (chosen[k])
-				continue;
-			chosen[k] = true;
-			for (size_t s = 0; s < count; s++)
-				score += score_with(part[s].model, covariance[s], chosen);
-			chosen[k] = false;
-			pick = score > best ? k : pick;
-			best = fmax(score, best);
-		}
-		if (pick == all->taps)
-			break;
-		chosen[pick] = true;
+	for (size_t k = 0; k < all->taps; k++) {
+		if (s->chosen[k] || all->tap[k] < nearest || all->tap[k] > farthest)
+			continue;
+		s->chosen[k] = true;
+		const double score = score_all(s);
+		s->chosen[k] = false;
+		pick = score > best ? k : pick;
+		best = fmax(score, best);
 	}
-	for (size_t k = 0, at = 0; k < all->taps; k++)
-		if (chosen[k])
-			tap[at++] = all->tap[k];
-	for (size_t s = 0; s < count; s++)
-		free(covariance[s]);
-	free(covariance);
-	return taps;
+	return pick < MAX_TAPS && (s->chosen[pick] = true);
 }
 
 size_t
 choose_taps(const struct model *blank, struct labelled sample, size_t *tap)
 {
-	size_t taps = list_candidates(blank, sample, tap);
+	const size_t candidates = list_candidates(blank, sample, tap);
+	size_t taps = 0;
 
-	if (!taps)
+	if (!candidates)
 		return 0;
-	struct part *part = parts_new(blank, tap, taps, sample, true);
-	taps = select_forward(part, sample.count, tap);
+	struct part *part = parts_new(blank, tap, candidates, sample, true);
+	struct selection s = {part, sample.count, NEW(sample.count, double *), {0}};
+	double values = 0;
+
+	for (size_t i = 0; i < sample.count; i++) {
+		s.covariance[i] = model_extended_covariance(part[i].model);
+		values += (double)(part[i].rows->rows * blank->d);
+	}
+	/* A season comes last, so that the model still does well on rows that have none behind
+	 * them. */
+	for (size_t k = 0; k < MOST_TAPS && add_tap(&s, 1, NEAR_REACH, TAP_GAIN * values);)
+		k++;
+	while (add_tap(&s, NEAR_REACH + 1, MAX_REACH, SEASON_GAIN * values))
+		continue;
+	for (size_t k = 0; k < candidates; k++)
+		if (s.chosen[k])
+			tap[taps++] = tap[k];
+	for (size_t i = 0; i < sample.count; i++)
+		free(s.covariance[i]);
+	free(s.covariance);
 	parts_free(part, sample.count);
 	return taps;
 }

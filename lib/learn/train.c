@@ -18,12 +18,32 @@ source_open(struct source *s, const struct training *t, char *const *paths, size
 		s->how.like = &base->columns;
 		s->how.symbols = base->emission.symbolic ? SYMBOLS_ALWAYS : SYMBOLS_NEVER;
 		model_enter_symbols(base, &s->words);
+		if (t->how.label && !(base->states.name && base->states.owner))
+			fail("--label: the model was not trained with labels");
+		for (size_t i = 0; t->how.label && i < base->states.count; i++)
+			words_add(t->how.labels, base->states.name[i],
+			          strlen(base->states.name[i]));
 	}
 	s->reader = reader_open(paths, count, &s->how);
 	while (reader_next(s->reader, &s->batch) && !s->batch.rows.count)
 		continue;
 	s->symbols = s->how.symbols == SYMBOLS_ALWAYS ||
 	             (s->batch.rows.count && reader_has_symbols(s->reader));
+}
+
+struct input
+source_load(struct source *s, const struct training *t)
+{
+	struct input in = input_load(s->reader, s->batch, &s->how, s->lag);
+
+	if (t->how.label && t->base && t->how.labels->count > t->base->states.count)
+		fail("the model has no state \"%s\"; to add one, train on all the rows afresh",
+		     t->how.labels->word[t->base->states.count]);
+	if (t->how.label && in.store) {
+		s->labels = store_labels(in.store);
+		in.labels = &s->labels;
+	}
+	return in;
 }
 
 void
@@ -35,11 +55,12 @@ source_close(struct source *s)
 
 /* Continues a model: the new rows' sufficient statistics are added to the old. */
 static struct model *
-learn_more(const struct model *base, const struct store *store, struct fit *fit)
+learn_more(const struct model *base, const struct input *in, struct fit *fit)
 {
+	const struct store *store = in->store;
 	struct store *tracked = store_tracked(store, base);
 	/* A chain may give no noise, which would make every row an outlier. */
-	struct pass pass = {tracked ? tracked : store,
+	struct pass pass = {tracked ? tracked : store, .labels = in->labels,
 	                    .lenience = base->rule == RULE_NONE ? LENIENT : 0};
 	struct model *m = model_select(base, NULL, base->n);
 
@@ -111,7 +132,7 @@ learn_numbers(const struct training *t, struct input *in, struct fit *fit)
 	if (t->rule == RULE_PAPER)
 		return learn_paper(t, in, fit);
 	if (t->base)
-		return learn_more(t->base, in->store, fit);
+		return learn_more(t->base, in, fit);
 	return t->grid.axes ? learn_map(t, in, fit) : learn_afresh(t, in, fit);
 }
 
@@ -124,6 +145,10 @@ train(const struct training *t, char *const *paths, size_t count)
 
 	source_open(&s, t, paths, count);
 	if (s.symbols) {
+		if (t->how.label)
+			fail("%s: these are symbols, each of which is a state; --label needs "
+			     "numbers",
+			     reader_file(s.reader));
 		if (t->states || t->grid.axes || t->rule == RULE_PAPER)
 			fail("%s: these are symbols, each of which is a state; -k, -g and --rule "
 			     "paper need numbers",
@@ -133,7 +158,7 @@ train(const struct training *t, char *const *paths, size_t count)
 			model_pool(m, t->base, NULL);
 		source_close(&s);
 	} else {
-		struct input in = input_load(s.reader, s.batch, &s.how, s.lag);
+		struct input in = source_load(&s, t);
 
 		source_close(&s);
 		m = learn_numbers(t, &in, &fit);

@@ -7,7 +7,7 @@
 #define OUTLIER_LOSS 5.0  /* nats */
 #define FEW_OUTLIERS 0.05 /* of the rows: more are no accident, and are not forgiven */
 #define VALUES_WEIGHT (1.0 / 3) /* of where the rows lie, beside how they move */
-#define LOSS_SCALE 2.0          /* nats: a row's loss counts less and less beyond this */
+#define LOSS_SCALE 1.0          /* nats: a row's loss counts less and less beyond this */
 
 enum {
 	FORECAST_BATCH = 1 << 16, /* bytes */
