@@ -174,6 +174,7 @@ main(int argc, char *argv[])
 		add_field(&r.format, PRINT_NEXT);
 	if (!r.format.count && (decoding != DECODE_FILTER || r.mode == ATTRACTOR))
 		add_field(&r.format, r.mode == ATTRACTOR ? PRINT_CODE : PRINT_STATE);
+	r.format.ahead = r.steps ? 0 : r.format.ahead;
 	r.how.stamps = r.mode == SEGMENTS || r.mode == PLOT;
 
 	struct prediction p = {.format = r.format, .decoding = decoding};

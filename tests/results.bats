@@ -218,6 +218,15 @@ draws() {
 	refuses 2 'one panel' thsom-predict --plot -p mean chain data
 }
 
+@test "--plot shows the forecasts of neurons that look back, on a short recording" {
+	awk 'BEGIN { srand(1); for (t = 1; t <= 3000; t++) print sin(t / 5) + rand() / 100 }' >data
+	thsom-train -q -k 1 data >model
+	head -n 300 data | thsom-predict --plot model >script
+	awk 'NF == 5 && $1 + 0 > 100 && $4 == 1 { print $2 - $3 }' script | holds '$1 * $1 < 0.001'
+	draws script
+	grep -q forecast figure.svg
+}
+
 @test "names in a plot stay text" {
 	printf '%s\n' '50%s' 'a_b^2' '`touch${IFS}made`' '50%s' 'a_b^2' >data
 	thsom-train data >model

@@ -3,10 +3,10 @@
 
 #define REACH 8.0 /* deviations of a count, beyond which it has no probability to speak of */
 
-void
-agreement_add(void *context, const struct run *run, size_t first, size_t end)
+static void
+count_rows(struct run *run, size_t first, size_t end)
 {
-	struct agreement *a = context;
+	struct agreement *a = run->consumer.context;
 	const struct model *m = run->filter->model;
 
 	for (size_t t = first; t < end; t++) {
@@ -24,6 +24,14 @@ agreement_add(void *context, const struct run *run, size_t first, size_t end)
 		}
 		a->count[i * a->states + model_owner(m, run->filter->path[t])]++;
 	}
+}
+
+struct run *
+agreement_run(const struct prediction *p, struct agreement *a)
+{
+	a->states = p->states->n;
+	return run_new(
+	    p, (struct consumer){DECODE_VITERBI, NEED_NOTES, .context = a, .rows = count_rows});
 }
 
 /* The rows whose label is the name of their state; NaN if no label names any state. */
@@ -60,9 +68,9 @@ right_by_pairing(const struct agreement *a)
 }
 
 double
-agreement_accuracy(const struct agreement *a, char *const *names, const struct words *labels)
+agreement_accuracy(const struct agreement *a, const struct prediction *p)
 {
-	const double right = right_by_name(a, names, labels);
+	const double right = right_by_name(a, p->states->states.name, &p->labels);
 
 	return (isnan(right) ? right_by_pairing(a) : right) /
 	       total(a->count, a->labels * a->states);

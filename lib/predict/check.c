@@ -7,8 +7,6 @@ struct ruler {
 	struct model units; /* shares all but its scale with the model */
 	struct neurons *som;
 	double error, rows;
-	uint8_t *steps; /* for the map, n x n: those on the grid between two neurons, up to 2; 0
-	                   until known */
 };
 
 struct check {
@@ -22,9 +20,7 @@ struct check {
 static struct ruler
 ruler_new(const struct model *m, bool plain)
 {
-	if (m->emission.symbolic)
-		return (struct ruler){0};
-	struct ruler r = {.units = *m, .steps = plain ? NULL : NEW(m->n * m->n, uint8_t)};
+	struct ruler r = {.units = *m};
 	const double widest = m->scaling.scale[largest(m->scaling.scale, m->d)];
 
 	r.units.scaling.scale = COPY(m->scaling.scale, m->d);
@@ -33,30 +29,6 @@ ruler_new(const struct model *m, bool plain)
 	r.units.map.M = NULL;
 	r.som = neurons_new(&r.units);
 	return r;
-}
-
-static void
-ruler_free(struct ruler *r)
-{
-	if (r->som)
-		neurons_free(r->som);
-	FREE(r->units.scaling.scale, r->steps);
-}
-
-/* Whether the neuron that has just won and the runner-up lie apart on the grid. */
-static bool
-torn(const struct ruler *r, size_t winner)
-{
-	const struct model *m = &r->units;
-	double *activations = (double *)r->som->work;
-
-	activations[winner] = -INFINITY;
-	const size_t second = largest(activations, m->n);
-	uint8_t *steps = r->steps + winner * m->n + second;
-	if (!*steps)
-		*steps =
-		    grid_steps(&m->map.grid, m->map.cell[winner], m->map.cell[second]) > 1 ? 2 : 1;
-	return *steps > 1;
 }
 
 /* The distance to neuron b by the values present; NaN if there are none. */
@@ -79,27 +51,29 @@ measure(void *context, size_t which)
 	struct ruler *ruler = which ? &c->topographic : &c->quantisation, r = *ruler;
 	const struct model *m = &r.units;
 	double *scaled = NEW(m->d, double);
+	bool torn = false;
+
 	for (const double *x = c->rows.x; x < c->rows.x + c->rows.count * m->d; x += m->d) {
 		neurons_input(m, x, scaled);
-		const size_t b = som_kernels()->compete(r.som, scaled, 0);
+		const size_t b = which ? neurons_nearest(r.som, m, scaled, &torn)
+		                       : som_kernels()->compete(r.som, scaled, 0);
 		const double distance = distance_to(m, b, x);
 
 		if (isnan(distance))
 			continue;
 
-		r.error += which ? torn(&r, b) : distance;
+		r.error += which ? torn : distance;
 		r.rows++;
 	}
 	*ruler = r;
 	free(scaled);
 }
 
-/* A path drawn from the posterior is a Markov chain if the model is, however its neurons overlap.
- */
+/* A path drawn from the posterior is a Markov chain if the model is, however neurons overlap. */
 static void
-take(void *context, const struct run *run, size_t first, size_t end)
+take(struct run *run, size_t first, size_t end)
 {
-	struct check *c = context;
+	struct check *c = run->consumer.context;
 	const struct filter *f = run->filter;
 	const size_t lag = f->model->lag, d = f->model->d;
 
@@ -130,21 +104,14 @@ predict_check(const struct prediction *p, bool labelled)
 {
 	const struct model *m = p->model[0];
 	const struct digits digits = p->format.digits, whole = {0, 0};
-	struct model *lumped = m->states.owner ? model_lump(m) : NULL;
-	struct check c = {.quantisation = ruler_new(lumped ? lumped : m, true),
-	                  .topographic = ruler_new(lumped ? lumped : m, false)};
-	struct run *run = run_new(p, (struct consumer){.decoding = DECODE_SAMPLE,
-	                                               .needs = NEED_DENSITIES | NEED_PAST,
-	                                               .context = &c,
-	                                               .rows = take});
+	struct check c = {.quantisation = ruler_new(p->states, true),
+	                  .topographic = ruler_new(p->states, false)};
+	struct agreement agreement = {0};
+	struct run *run =
+	    run_new(p, (struct consumer){DECODE_SAMPLE, NEED_DENSITIES | NEED_PAST,
+	                                 .header = "measure value ", .context = &c, .rows = take});
 
-	struct agreement agreement = {.states = m->states.count};
-
-	if (labelled)
-		run->beside = run_new(p, (struct consumer){.decoding = DECODE_VITERBI,
-		                                           .needs = NEED_NOTES,
-		                                           .context = &agreement,
-		                                           .rows = agreement_add});
+	run->beside = labelled ? agreement_run(p, &agreement) : NULL;
 	run_through(run);
 	if (c.count == 0)
 		fail("%s: no rows of data", reader_file(p->reader));
@@ -155,8 +122,6 @@ predict_check(const struct prediction *p, bool labelled)
 	const struct markov_test test = markov_test(&c.triples, m->n);
 	if (test.freedom == 0 && m->n > 1)
 		notice("too few kinds of move to test the Markov property");
-	if (p->format.header)
-		puts("measure value");
 	print("rows", c.count, whole);
 	if (c.quantisation.rows > 0) {
 		print("quantisation", c.quantisation.error / c.quantisation.rows, digits);
@@ -167,13 +132,11 @@ predict_check(const struct prediction *p, bool labelled)
 	print("markov-df", test.freedom, whole);
 	print("markov-p", test.p, digits);
 	if (labelled) {
-		print("accuracy", agreement_accuracy(&agreement, m->states.name, &p->labels),
-		      digits);
+		print("accuracy", agreement_accuracy(&agreement, p), digits);
 		print("ami", agreement_ami(&agreement), digits);
 	}
 	free(agreement.count);
-	ruler_free(&c.quantisation);
-	ruler_free(&c.topographic);
-	run_free(run);
-	model_free(lumped);
+	neurons_free(c.quantisation.som);
+	neurons_free(c.topographic.som);
+	FREE(c.quantisation.units.scaling.scale, c.topographic.units.scaling.scale);
 }

@@ -140,7 +140,7 @@ release_spilled(struct run *run)
 	}
 	for (run->blocks -= count; count--;) {
 		decode_block(run, blocks[count], boundaries + count * width);
-		run->consumer.rows(run->consumer.context, run, run->done, run->filter->rows);
+		run->consumer.rows(run, run->done, run->filter->rows);
 	}
 	run_transfer(run, &(struct transfer){.from = now.bytes});
 	if (!run->blocks) {
@@ -160,7 +160,7 @@ release(struct run *run, size_t end, size_t horizon)
 		decode(run, horizon);
 	}
 	if (run->consumer.rows && end > run->done)
-		run->consumer.rows(run->consumer.context, run, run->done, end);
+		run->consumer.rows(run, run->done, end);
 	run->done = end;
 	run_drop(run, false);
 }

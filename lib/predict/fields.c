@@ -1,5 +1,4 @@
-/* The fields of -p.  Each, and each number in one, is followed by a blank; the last ends the line.
- */
+/* The fields of -p.  Each number or word is followed by a blank; the last ends the line. */
 #include "predict/private.h"
 
 const char *const output_names[] = {
@@ -7,17 +6,6 @@ const char *const output_names[] = {
     "code", "cell",       "probs", "surprise", "rarity",     "input", "baseline", NULL};
 
 enum { MOST_KEPT = 1 << 16 }; /* numbers in the lines of all the neurons */
-
-struct printer {
-	const struct model *model;
-	const struct words *words;
-	struct format format;
-	struct outlook outlook;
-	bool fixed;                         /* a neuron's vector depends on no earlier row */
-	struct digits *digits;              /* d */
-	struct labels number, vector, line; /* of each neuron */
-	struct labels name, code, place;    /* of each state */
-};
 
 bool
 format_has(const struct format *format, enum output field)
@@ -51,8 +39,8 @@ format_needs(const struct format *format, const struct model *m)
 	return needs;
 }
 
-static void
-put(struct text *text, double value, struct digits digits)
+void
+put_number(struct text *text, double value, struct digits digits)
 {
 	char *end = number_print(text_room(text, NUMBER_ROOM + 1), value, digits);
 
@@ -63,8 +51,8 @@ put(struct text *text, double value, struct digits digits)
 static void
 put_vector(const struct printer *p, const double *x, struct text *text)
 {
-	for (size_t j = 0; j < p->model->d; j++)
-		put(text, x[j], p->digits[j]);
+	for (size_t j = 0; j < p->of->states->d; j++)
+		put_number(text, x[j], p->digits[j]);
 }
 
 void
@@ -102,171 +90,106 @@ put_spelt(struct text *text, struct field field)
 
 /* Appends the name of each column that a field prints: its own, and what the column is of. */
 static void
-name_field(const struct run *run, enum output field, struct text *text)
+name_field(const struct model *states, enum output field, struct text *text)
 {
-	const struct model *m = run->filter->model;
-	const bool states = field == PRINT_PROBS || field == PRINT_NEXT_PROBS;
+	const bool each = field == PRINT_PROBS || field == PRINT_NEXT_PROBS;
 	const bool vector = field == PRINT_NEXT || field == PRINT_MEAN || field == PRINT_SD ||
 	                    field == PRINT_CODE || field == PRINT_INPUT || field == PRINT_BASELINE;
-	struct model *lumped = field == PRINT_CELL && m->states.owner ? model_lump(m) : NULL;
-	const size_t count = states                ? m->states.count
-	                     : vector              ? m->d
-	                     : field == PRINT_CELL ? (lumped ? lumped : m)->map.grid.axes
+	const size_t count = each                  ? states->n
+	                     : vector              ? states->d
+	                     : field == PRINT_CELL ? states->map.grid.axes
 	                                           : 1;
-	struct text name = {0};
+	char *const *names = each ? states->states.name : vector ? states->columns.name : NULL;
 
 	for (size_t i = 0; i < count; i++) {
-		const char *of = states                      ? model_state_name(m, i)
-		                 : vector && m->columns.name ? m->columns.name[i]
-		                                             : NULL;
+		char *name;
 
-		name.length = 0;
-		text_add(&name, output_names[field], strlen(output_names[field]));
-		if (count > 1) {
-			text_char(&name, '_');
-			if (of)
-				text_add(&name, of, strlen(of));
-			else
-				text_end(&name, number_whole(text_room(&name, NUMBER_ROOM), i + 1));
-		}
-		put_spelt(text, (struct field){name.bytes, name.length, 0});
+		if ((count == 1 ? asprintf(&name, "%s", output_names[field])
+		     : names    ? asprintf(&name, "%s_%s", output_names[field], names[i])
+		                : asprintf(&name, "%s_%zu", output_names[field], i + !each)) < 0)
+			fail("out of memory");
+		put_word(text, name);
+		free(name);
 	}
-	model_free(lumped);
-	free(name.bytes);
 }
 
 void
-print_header(const struct run *run, const char *names)
+print_header(const struct prediction *p, size_t keeps, const char *names)
 {
-	const struct format *format = &run->p->format;
 	struct text text = {0};
 
-	if (!format->header)
+	if (!p->format.header)
 		return;
-	for (size_t k = 0; k < run->batch.keeps; k++)
-		put_word(&text, reader_kept_name(run->p->reader, k));
-	if (names) {
-		text_add(&text, names, strlen(names));
-		text_char(&text, ' ');
-	}
-	for (size_t i = 0; i < format->count; i++)
-		name_field(run, format->field[i], &text);
-	text.length--;
-	text_char(&text, '\n');
-	output_text(&text);
+	for (size_t k = 0; k < keeps; k++)
+		put_word(&text, reader_kept_name(p->reader, k));
+	text_add(&text, names ? names : "", names ? strlen(names) : 0);
+	for (size_t i = 0; i < p->format.count; i++)
+		name_field(p->states, p->format.field[i], &text);
+	printf("%.*s\n", (int)text.length - 1, text.bytes);
 	free(text.bytes);
 }
 
 static void
-label_vectors(const struct printer *p, const struct model *m, struct labels *labels)
+label_vectors(const struct model *m, const struct digits *digits, struct labels *labels)
 {
 	for (size_t i = 0; i < m->n; i++) {
 		if (m->emission.symbolic)
 			put_word(&labels->text, m->states.name[i]);
 		for (size_t j = 0; j < m->d && !m->emission.symbolic; j++)
-			put(&labels->text, angle_shown(m, j, m->emission.W[i * m->d + j]),
-			    p->digits[j]);
+			put_number(&labels->text, angle_shown(m, j, m->emission.W[i * m->d + j]),
+			           digits[j]);
 		labels_end(labels);
 	}
 }
 
-static void
-make_labels(struct printer *p)
-{
-	const bool lump = format_has(&p->format, PRINT_CODE) || format_has(&p->format, PRINT_CELL);
-	struct model *lumped = lump && p->model->states.owner ? model_lump(p->model) : NULL;
-	const struct model *states = lumped ? lumped : p->model;
-
-	label_vectors(p, p->model, &p->vector);
-	label_vectors(p, states, &p->code);
-	for (size_t i = 0; i < p->model->n; i++) {
-		put_whole(&p->number.text, i);
-		labels_end(&p->number);
-	}
-	for (size_t i = 0; i < states->states.count; i++) {
-		const struct grid *grid = &states->map.grid;
-		double place[MAX_AXES];
-
-		if (states->states.name)
-			put_word(&p->name.text, states->states.name[i]);
-		else
-			put_whole(&p->name.text, i);
-		labels_end(&p->name);
-		grid_place(grid, states->map.cell[i], place);
-		for (size_t a = 0; a < grid->axes; a++)
-			put(&p->place.text, place[a],
-			    grid->hex ? p->format.digits : DEFAULT_DIGITS);
-		labels_end(&p->place);
-	}
-	model_free(lumped);
-}
-
-static void
-make_lines(struct printer *p)
-{
-	struct workspace *w = printer_workspace(p);
-
-	for (size_t i = 0; i < p->model->n; i++) {
-		print_line(p, &(struct result){.posterior.neuron = i, .row = NO_ROW}, w,
-		           &p->line.text);
-		labels_end(&p->line);
-	}
-	workspace_free(w);
-}
-
-struct printer *
-printer_new(const struct filter *filter, const struct format *format, const struct words *words)
+struct printer
+printer_new(const struct prediction *prediction, const struct filter *filter)
 {
 	const struct model *m = filter->model;
+	const struct format *format = &prediction->format;
 	const bool moments = format_has(format, PRINT_MEAN) || format_has(format, PRINT_SD);
-	struct printer *p = NEW(1, struct printer);
+	const bool next = format_has(format, PRINT_NEXT) || format_has(format, PRINT_NEXT_STATE);
+	const bool wide = format_has(format, PRINT_PROBS) || format_has(format, PRINT_NEXT_PROBS);
+	struct printer p = {prediction, outlook_new(filter, format->ahead, moments || next),
+	                    model_digits(m, format->digits),
+	                    .weight = 4 + format->count * MAX(m->d, wide ? m->states.count : 0)};
 
 	if (m->emission.symbolic && (moments || format_has(format, PRINT_BASELINE)))
 		fail("a chain of symbols has no mean, sd or baseline; try next-probs");
-	*p = (struct printer){.model = m,
-	                      .words = words,
-	                      .format = *format,
-	                      .outlook = outlook_new(filter, format->ahead,
-	                                             moments || format_has(format, PRINT_NEXT) ||
-	                                                 format_has(format, PRINT_NEXT_STATE)),
-	                      .fixed = !m->emission.taps && !m->baseline.terms,
-	                      .digits = model_digits(m, format->digits)};
-	make_labels(p);
-	if (format->count && !format_needs(format, m) && m->n * printer_weight(p) <= MOST_KEPT)
-		make_lines(p);
+	label_vectors(m, p.digits, &p.vector);
+	label_vectors(prediction->states, p.digits, &p.code);
+	if (!format->count || format_needs(format, m) || m->n * p.weight > MOST_KEPT)
+		return p;
+
+	struct workspace *w = workspace_new(&p.outlook);
+	for (size_t i = 0; i < m->n; i++) {
+		print_line(&p, &(struct result){.posterior.neuron = i, .row = NO_ROW}, w,
+		           &p.line.text);
+		labels_end(&p.line);
+	}
+	workspace_free(w);
 	return p;
 }
 
 void
 printer_free(struct printer *p)
 {
-	struct labels *all[] = {&p->number, &p->vector, &p->line, &p->name, &p->code, &p->place};
-
-	for (size_t i = 0; i < COUNT(all); i++)
-		labels_free(all[i]);
+	labels_free(&p->vector);
+	labels_free(&p->code);
+	labels_free(&p->line);
 	outlook_free(&p->outlook);
-	FREE(p->digits, p);
+	free(p->digits);
 }
 
-size_t
-printer_weight(const struct printer *p)
+static void
+put_cell(const struct model *states, size_t state, struct digits digits, struct text *text)
 {
-	const bool wide =
-	    format_has(&p->format, PRINT_PROBS) || format_has(&p->format, PRINT_NEXT_PROBS);
+	const struct grid *grid = &states->map.grid;
+	double place[MAX_AXES];
 
-	return 4 + p->format.count * MAX(p->model->d, wide ? p->model->states.count : 0);
-}
-
-const struct labels *
-printer_lines(const struct printer *p)
-{
-	return p->line.count ? &p->line : NULL;
-}
-
-struct workspace *
-printer_workspace(const struct printer *p)
-{
-	return workspace_new(&p->outlook);
+	grid_place(grid, states->map.cell[state], place);
+	for (size_t a = 0; a < grid->axes; a++)
+		put_number(text, place[a], grid->hex ? digits : DEFAULT_DIGITS);
 }
 
 static void
@@ -276,19 +199,19 @@ put_input(const struct printer *p, struct result *r, struct workspace *w, struct
 
 	if (!r->x) /* a step still to come has none */
 		return;
-	if (p->model->emission.symbolic) {
-		put_word(text, isnan(*r->x) ? p->model->states.name[r->posterior.neuron]
-		                            : p->words->word[(size_t)*r->x]);
+	if (p->of->states->emission.symbolic) {
+		put_word(text, isnan(*r->x) ? p->of->states->states.name[r->posterior.neuron]
+		                            : p->of->words.word[(size_t)*r->x]);
 		return;
 	}
-	for (size_t j = 0; j < p->model->d; j++) {
+	for (size_t j = 0; j < p->of->states->d; j++) {
 		if (isnan(r->x[j])) {
 			if (!imputed)
 				outlook_impute(&p->outlook, r, w);
 			imputed = true;
-			put(text, w->mean[j], p->digits[j]);
-		} else if (p->format.digits.decimals >= 0 || r->averaged) {
-			put(text, r->x[j], p->digits[j]);
+			put_number(text, w->mean[j], p->digits[j]);
+		} else if (p->of->format.digits.decimals >= 0 || r->averaged) {
+			put_number(text, r->x[j], p->digits[j]);
 		} else {
 			text_end(text, number_exact(text_room(text, NUMBER_ROOM), r->x[j]));
 			text_char(text, ' ');
@@ -300,22 +223,23 @@ static void
 put_probabilities(const struct printer *p, const double *neurons, struct workspace *w,
                   struct text *text)
 {
-	const double *states = sum_by_state(p->model, neurons, w->neurons + p->model->n);
+	const double *states =
+	    sum_by_state(p->of->model[0], neurons, w->neurons + p->of->model[0]->n);
 
-	for (size_t i = 0; i < p->model->states.count; i++)
-		put(text, states[i], p->format.digits);
+	for (size_t i = 0; i < p->of->states->n; i++)
+		put_number(text, states[i], p->of->format.digits);
 }
 
 static void
 put_field(const struct printer *p, struct result *r, enum output field, struct workspace *w,
           struct text *text)
 {
-	const struct model *m = p->model;
+	const struct model *m = p->of->model[0];
 	const struct outlook *o = &p->outlook;
 
 	switch (field) {
 	case PRINT_NEXT:
-		if (p->fixed) {
+		if (!m->emission.taps && !m->baseline.terms) {
 			text_label(text, &p->vector, outlook_neuron(o, r, w));
 		} else {
 			outlook_mode(o, r, w);
@@ -323,7 +247,7 @@ put_field(const struct printer *p, struct result *r, enum output field, struct w
 		}
 		break;
 	case PRINT_NEXT_STATE:
-		text_label(text, &p->number, model_owner(m, outlook_neuron(o, r, w)));
+		put_whole(text, model_owner(m, outlook_neuron(o, r, w)));
 		break;
 	case PRINT_MEAN:
 		outlook_moments(o, r, w);
@@ -332,35 +256,38 @@ put_field(const struct printer *p, struct result *r, enum output field, struct w
 	case PRINT_SD:
 		outlook_moments(o, r, w);
 		for (size_t j = 0; j < m->d; j++)
-			put(text, sqrt(w->variance[j]), p->format.digits);
+			put_number(text, sqrt(w->variance[j]), p->of->format.digits);
 		break;
 	case PRINT_NEXT_PROBS:
 		put_probabilities(p, outlook_probabilities(o, r, w), w, text);
 		break;
 	case PRINT_STATE:
-		text_label(text, &p->number, posterior_state(&r->posterior, m, w->neurons));
-		break;
 	case PRINT_NAME:
-		text_label(text, &p->name, posterior_state(&r->posterior, m, w->neurons));
+		if (field == PRINT_NAME && m->states.name)
+			put_word(text,
+			         m->states.name[posterior_state(&r->posterior, m, w->neurons)]);
+		else
+			put_whole(text, posterior_state(&r->posterior, m, w->neurons));
 		break;
 	case PRINT_NEURON:
-		text_label(text, &p->number, r->posterior.neuron);
+		put_whole(text, r->posterior.neuron);
 		break;
 	case PRINT_CODE:
 		text_label(text, &p->code, posterior_state(&r->posterior, m, w->neurons));
 		break;
 	case PRINT_CELL:
-		text_label(text, &p->place, posterior_state(&r->posterior, m, w->neurons));
+		put_cell(p->of->states, posterior_state(&r->posterior, m, w->neurons),
+		         p->of->format.digits, text);
 		break;
 	case PRINT_PROBS:
 		posterior_carry(&r->posterior, NULL, m->n, w->neurons);
 		put_probabilities(p, w->neurons, w, text);
 		break;
 	case PRINT_SURPRISE:
-		put(text, r->surprise, p->format.digits);
+		put_number(text, r->surprise, p->of->format.digits);
 		break;
 	case PRINT_RARITY:
-		put(text, r->rarity, p->format.digits);
+		put_number(text, r->rarity, p->of->format.digits);
 		break;
 	case PRINT_INPUT:
 		put_input(p, r, w, text);
@@ -375,7 +302,7 @@ put_field(const struct printer *p, struct result *r, enum output field, struct w
 void
 print_line(const struct printer *p, struct result *result, struct workspace *w, struct text *text)
 {
-	for (size_t i = 0; i < p->format.count; i++)
-		put_field(p, result, p->format.field[i], w, text);
+	for (size_t i = 0; i < p->of->format.count; i++)
+		put_field(p, result, p->of->format.field[i], w, text);
 	text->bytes[text->length - 1] = '\n';
 }

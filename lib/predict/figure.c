@@ -42,8 +42,7 @@ follows(const struct sketch *s, size_t b)
 	return b < BINS && !s->bin[b].opens;
 }
 
-/* The line through one colour's values, as x, y, level, colour and whether the point stands alone.
- */
+/* The line through one colour's values: x, y, level, colour and whether a point stands alone. */
 static void
 print_line_of(const struct plot *p, const struct sketch *s, size_t colour, size_t trace,
               double range)
@@ -74,45 +73,77 @@ print_line_of(const struct plot *p, const struct sketch *s, size_t colour, size_
 	}
 }
 
+/* At most nine tics, at round times, with just the parts of the date that tell them apart. */
+static void
+print_date_axis(const struct plot *p)
+{
+	enum { MINUTE = 60, HOUR = 3600, DAY = 86400 };
+	static const int steps[] = {1,      2,          5,          15,          30,
+	                            MINUTE, 2 * MINUTE, 5 * MINUTE, 15 * MINUTE, 30 * MINUTE,
+	                            HOUR,   2 * HOUR,   3 * HOUR,   6 * HOUR,    12 * HOUR,
+	                            DAY,    2 * DAY,    4 * DAY,    7 * DAY,     14 * DAY};
+	const double least = (p->to - p->from) / 9;
+	size_t i = 0;
+
+	while (i < COUNT(steps) && steps[i] < least)
+		i++;
+	if (i < COUNT(steps) && least > 0.3)
+		printf("set xtics %d\n", steps[i]);
+	printf("date = \"%s%s\"\n",
+	       least <= 0.3         ? "%H:%M:%.3S\\n"
+	       : least <= 30        ? "%H:%M:%S\\n"
+	       : least <= 12 * HOUR ? "%H:%M\\n"
+	                            : "",
+	       fabs(p->to) < 4 * DAY ? "" : "%Y-%m-%d");
+}
+
 /* Places the next panel between two heights, as shares of the space for them all. */
 static void
 place_panel(const struct plot *p, double top, double bottom)
 {
-	printf("set tmargin at screen %.4f; set bmargin at screen %.4f\n", 0.11 + 0.86 * top,
-	       0.12 + 0.86 * bottom - (bottom < 1e-6 ? 0.01 : 0));
-	if (bottom > 1e-6)
-		return;
-	const double span = p->to - p->from, day = 86400;
 	const char *name = reader_columns(p->p->reader)->time.name;
-	const char *format = !p->dates               ? "%.12g"
-	                     : span > 200 * day      ? "%Y-%m-%d"
-	                     : span > 5 * day        ? "%b %d\\n%Y"
-	                     : fabs(p->to) < 4 * day ? (span > 600 ? "%H:%M" : "%H:%M:%S")
-	                     : span > 600            ? "%H:%M\\n%Y-%m-%d"
-	                     : span > 10             ? "%H:%M:%S\\n%Y-%m-%d"
-	                                             : "%H:%M:%.3S\\n%Y-%m-%d";
 
-	printf("set format x \"%s\"%s\n", format, p->dates ? " timedate" : "");
-	if (!p->dates) {
-		printf("set xlabel ");
+	printf("set tmargin at screen %.4f; set bmargin at screen %.4f\n", 0.11 + 0.86 * top,
+	       (bottom > 0 ? 0.125 : 0.11) + 0.86 * bottom);
+	if (bottom == 0 && p->dates) {
+		puts("set format x date timedate");
+	} else if (bottom == 0) {
+		printf("set format x '%%.12g'; set xlabel ");
 		quote_print(p->untimed ? "row" : name ? name : "time", QUOTE_GNUPLOT);
 		puts(" offset 0, 0.6");
 	}
 }
 
-/* Whether a dark line shows the levels or forecasts. */
+/* Whether a dark line along a trace shows the levels or forecasts. */
 static bool
-dark_line(const struct plot *p)
+has_dark_line(const struct plot *p, size_t trace)
 {
-	return !p->p->model[0]->emission.taps || p->by_row.count <= FORECAST_ROWS;
+	return p->p->model[0]->emission.taps
+	           ? trace < p->columns && p->by_row.count <= FORECAST_ROWS
+	           : p->level[trace];
+}
+
+static void
+print_trace_name(const struct plot *p, size_t k, size_t trace)
+{
+	const struct columns *columns = reader_columns(p->p->reader);
+
+	if (trace == p->columns)
+		printf(format_has(&p->p->format, PRINT_RARITY) ? "'log10 rarity'" : "'surprise'");
+	else if (columns->name)
+		quote_print(columns->name[p->column[trace]], QUOTE_GNUPLOT);
+	else
+		printf("'column %zu'", columns->field[p->column[trace]] + 1);
+	if (p->sketch == p->by_key) {
+		printf(" . \"\\n\" . ");
+		quote_print(reader_key(p->p->reader, (uint32_t)k), QUOTE_GNUPLOT);
+	}
 }
 
 static void
 print_trace(const struct plot *p, size_t k, size_t trace)
 {
 	const struct sketch *s = p->sketch + k;
-	const struct columns *columns = reader_columns(p->p->reader);
-	struct text name = {0};
 	double low = INFINITY, high = -INFINITY;
 
 	for (size_t b = 0; b < BINS; b++) {
@@ -142,38 +173,22 @@ print_trace(const struct plot *p, size_t k, size_t trace)
 	                : least > 2 * power ? 5
 	                                    : 2));
 
-	const char *column =
-	    trace == p->columns
-	        ? (format_has(&p->p->format, PRINT_RARITY) ? "log10 rarity" : "surprise")
-	    : columns->name ? columns->name[p->column[trace]]
-	                    : NULL;
-	char *to = text_room(&name, NUMBER_ROOM);
-	if (column)
-		text_add(&name, column, strlen(column));
-	else
-		text_end(&name,
-		         to + sprintf(to, "column %zu", columns->field[p->column[trace]] + 1));
-	text_char(&name, 0);
-	quote_print(name.bytes, QUOTE_GNUPLOT);
-	if (p->sketch == p->by_key) {
-		printf(" . \"\\n\" . ");
-		quote_print(reader_key(p->p->reader, (uint32_t)k), QUOTE_GNUPLOT);
-	}
+	print_trace_name(p, k, trace);
+	if (p->sketches * p->traces > 4)
+		printf(" font ',8'");
 	printf("\nplot %s",
 	       empty
 	           ? "NaN"
 	           : "$trace with lines lw 0.5 lc rgb '#c8c8c8', \\\n"
 	             "  $states using 1:2:4 with lines lw 1 lc variable, \\\n"
 	             "  $states using 1:($5 > 0 ? $2 : NaN):4 with points pt 7 ps 0.2 lc variable");
-	if (!empty && trace < p->columns && dark_line(p))
+	if (!empty && has_dark_line(p, trace))
 		printf(", \\\n  $states using 1:3 with lines lw %s lc rgb '#202020'",
 		       p->p->model[0]->emission.taps ? "0.5 dt 3" : "0.9");
 	putchar('\n');
-	free(name.bytes);
 }
 
-/* Bars for the rows of each colour: their shares stacked, or in a lane each.  Those of many
- * sequences at once are counts. */
+/* Bars for each colour's share, stacked or in lanes; for many sequences at once, its count. */
 static void
 print_bars(const struct plot *p, struct sketch *s, bool lanes)
 {
@@ -222,10 +237,13 @@ static void
 print_legend(const struct plot *p, bool lanes)
 {
 	const double spacing = fmin(0.05, 0.85 / (double)(p->colours + 1));
+	bool dark = false;
 
 	if (!lanes)
 		puts("set label 'state' at graph 1.02, screen 0.95");
-	if (!lanes && dark_line(p))
+	for (size_t trace = 0; trace < p->columns; trace++)
+		dark |= has_dark_line(p, trace);
+	if (dark)
 		printf("set label '%s' at graph 1.02, screen %.3f\n",
 		       p->p->model[0]->emission.taps ? "... forecast" : "-- level",
 		       0.9 - (double)p->colours * spacing);
@@ -233,7 +251,7 @@ print_legend(const struct plot *p, bool lanes)
 		size_t first = 0, last = 0, count = 0;
 		double percent = 0;
 
-		for (size_t i = 0; i < p->states->n; i++)
+		for (size_t i = 0; i < p->p->states->n; i++)
 			if (p->colour[i] == c) {
 				first = count++ ? first : i;
 				last = i;
@@ -243,8 +261,8 @@ print_legend(const struct plot *p, bool lanes)
 			    100 * p->by_row.rows[b * p->colours + c] / (double)p->by_row.count;
 		printf("set label ");
 		if (count == 1)
-			quote_print(model_state_name(p->states, first), QUOTE_GNUPLOT);
-		else if (p->states->states.name)
+			quote_print(model_state_name(p->p->states, first), QUOTE_GNUPLOT);
+		else if (p->p->states->states.name)
 			printf("\"%zu others\"", count);
 		else
 			printf("\"%zu-%zu\"", first, last);
@@ -289,9 +307,9 @@ print_figure(struct plot *p)
 	const double head = lanes ? (panels ? 0.7 : 1) : p->sketch == p->by_key ? 0 : 0.07;
 	size_t longest = 0;
 
-	for (size_t i = 0; i < p->states->n; i++)
-		longest = MAX(longest, MIN(strlen(model_state_name(p->states, i)), 24));
-	longest = MAX(longest, p->states->n > COLOURS ? 9 : 1);
+	for (size_t i = 0; i < p->p->states->n; i++)
+		longest = MAX(longest, MIN(strlen(model_state_name(p->p->states, i)), 24));
+	longest = MAX(longest, p->p->states->n > COLOURS ? 9 : 1);
 	puts("# A recording and its states.\n"
 	     "# For a file: gnuplot -e 'set terminal pngcairo size 1400,700' - > figure.png\n"
 	     "set termoption noenhanced\nset border 3 front lw 0.6; unset key\n"
@@ -306,6 +324,8 @@ print_figure(struct plot *p)
 	print_x(p, p->to);
 	printf("]\nset lmargin %zu; set rmargin %zu\nset multiplot\n", lanes ? longest + 12 : 13,
 	       lanes ? 6 : MAX(longest, 4) + 15);
+	if (p->dates)
+		print_date_axis(p);
 	for (size_t i = 0; i < panels; i++) {
 		printf("\n");
 		place_panel(p, (1 - head) * (double)(panels - i) / (double)panels,

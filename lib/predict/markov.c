@@ -1,6 +1,11 @@
 /* Pearson's test of the Markov property of a path. */
 #include "predict/private.h"
 
+struct triple {
+	label before, now, after;
+	double count;
+};
+
 static struct triple *
 slot_of(const struct triples *t, label before, label now, label after)
 {

@@ -96,8 +96,6 @@ workspace_new(const struct outlook *o)
 	w->variance = w->mean + d;
 	w->baseline = w->variance + d;
 	w->row = w->baseline + 2 * d;
-	if (o->filter->hmm->full)
-		w->forecaster = forecast_new(m, o->filter->hmm, o->steps > 1 ? AHEAD_PATHS : 1);
 	return w;
 }
 
@@ -109,6 +107,15 @@ workspace_free(struct workspace *w)
 	free(w);
 }
 
+static struct forecaster *
+forecaster_of(const struct outlook *o, struct workspace *w)
+{
+	if (!w->forecaster)
+		w->forecaster =
+		    forecast_new(o->filter->model, o->filter->hmm, o->steps > 1 ? AHEAD_PATHS : 1);
+	return w->forecaster;
+}
+
 /* Runs neurons that look back on from the row, once for all the fields of its line. */
 static const struct forecaster *
 simulated(const struct outlook *o, struct result *r, struct workspace *w)
@@ -116,7 +123,7 @@ simulated(const struct outlook *o, struct result *r, struct workspace *w)
 	if (r->forecast)
 		return r->forecast;
 	posterior_carry(&r->posterior, NULL, o->filter->model->n, w->neurons);
-	forecast_start(w->forecaster, filter_past(o->filter, r->row), w->neurons, 0);
+	forecast_start(forecaster_of(o, w), filter_past(o->filter, r->row), w->neurons, 0);
 	for (size_t step = 0; step < o->steps; step++)
 		forecast_step(w->forecaster);
 	return r->forecast = w->forecaster;
@@ -218,7 +225,7 @@ outlook_impute(const struct outlook *o, struct result *r, struct workspace *w)
 	const size_t d = m->d, taps = m->emission.taps;
 
 	posterior_carry(&r->posterior, NULL, m->n, w->neurons);
-	if (w->forecaster) {
+	if (o->filter->hmm->full) {
 		const struct rows past = filter_past(o->filter, r->row);
 
 		for (size_t k = 0; k <= taps; k++) {
@@ -229,7 +236,7 @@ outlook_impute(const struct outlook *o, struct result *r, struct workspace *w)
 				                        ? past.x[(past.count - 1 - back) * d + j]
 				                        : NAN;
 		}
-		forecast_impute(w->forecaster, w->row, w->neurons);
+		forecast_impute(forecaster_of(o, w), w->row, w->neurons);
 		memcpy(w->mean, w->forecaster->mean, d * sizeof *w->mean);
 		r->forecast = NULL;
 	} else {

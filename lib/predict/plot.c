@@ -2,16 +2,15 @@
 #include "predict/private.h"
 
 #define LEAST_UNIX_TIME 1e8
-#define SLOW_DECAY                                                                                 \
-	0.01 /* a term of the baseline that fades faster is noise, and no part of a level */
+#define SLOW_DECAY 0.01 /* a term of the baseline that fades faster is noise, not level */
+#define APART 3.0       /* deviations between the states' levels, for those to be worth drawing */
 
-/* Symbols go commonest first.  Too many states share colours: the rarer ones if they have names,
- * else those with near numbers.
+/* Symbols go commonest first.  Of too many states, the rarest named or neighbours share a colour.
  */
 static void
 choose_colours(struct plot *p)
 {
-	const struct model *m = p->states;
+	const struct model *m = p->p->states;
 	size_t *rarest = ranking(m->chain.visits, m->n);
 
 	p->colours = MIN(m->n, COLOURS);
@@ -24,68 +23,78 @@ choose_colours(struct plot *p)
 	free(rarest);
 }
 
-/* Of too many columns, takes those in which the states differ most. */
+/* The range of the states' levels in a column, in units of their usual deviation. */
+static double
+separation_in(const struct model *m, size_t j)
+{
+	double low = INFINITY, high = -INFINITY, noise = 0;
+
+	for (size_t i = 0; i < m->n; i++) {
+		low = fmin(low, m->emission.W[i * m->d + j]);
+		high = fmax(high, m->emission.W[i * m->d + j]);
+		noise += m->chain.visits[i] * m->emission.noise[i * m->d + j];
+	}
+	return (high - low) / fmax(noise / total(m->chain.visits, m->n), m->scaling.floor[j]);
+}
+
+/* Of too many columns, takes those in which the states' levels differ most. */
 static void
 choose_columns(struct plot *p)
 {
-	const struct model *m = p->states;
+	const struct model *m = p->p->states;
 	double *sameness = NEW(m->d, double);
 
 	for (size_t j = 0; j < m->d; j++)
-		for (size_t i = 0; i < m->n; i++)
-			sameness[j] +=
-			    m->chain.visits[i] *
-			    log(fmax(m->emission.noise[i * m->d + j], m->scaling.floor[j]) /
-			        m->scaling.scale[j]);
+		sameness[j] = -separation_in(m, j);
 	size_t *order = ranking(sameness, m->d);
 	for (size_t j = 0; j < m->d && !m->emission.symbolic; j++)
 		for (size_t k = 0; k < MIN(m->d, MOST_COLUMNS); k++)
-			if (order[k] == j)
+			if (order[k] == j) {
+				p->level[p->columns] =
+				    m->n <= COLOURS &&
+				    (-sameness[j] > APART || p->p->model[0]->baseline.terms);
 				p->column[p->columns++] = j;
+			}
 	if (m->d > MOST_COLUMNS)
-		notice("plotting the %d columns of %zu that best tell the states apart",
+		notice("plotting the %d columns of %zu in which the states lie furthest apart",
 		       MOST_COLUMNS, m->d);
 	p->traces = p->columns + p->p->format.count;
 	FREE(sameness, order);
 }
 
-static void
-begin(void *context, const struct run *run)
+/* A clock of plain numbers is in seconds under --dt too, but then starts small. */
+static bool
+is_date(const struct run *run, const struct note *note)
 {
-	struct plot *p = context;
 	double value;
 
-	if (!run->batch.rows.count)
-		fail("%s: no rows of data", reader_file(run->p->reader));
-	/* A clock of plain numbers is in seconds under --dt too, but then starts small. */
-	p->dates = run->batch.stamp && reader_columns(run->p->reader)->timing.seconds &&
-	           (field_kind(run->batch.stamp[0], 0, &value) != FIELD_NUMBER ||
-	            value != run->batch.time[0] || value > LEAST_UNIX_TIME);
-	p->untimed = !run->batch.time;
+	return note->stamp && reader_columns(run->p->reader)->timing.seconds &&
+	       (!number_parse(run->text.bytes + note->text, note->stamp - 1, '.', &value) ||
+	        value != note->time || value > LEAST_UNIX_TIME);
 }
 
-/* The state's mean, on the hum and drift; or, where neurons look back, what the row before
- * foretold. */
+/* The state's mean on the hum and drift; or, where neurons look back, the row's forecast. */
 static void
-find_levels(struct plot *p, const struct filter *f, size_t t, double *level)
+find_levels(const struct plot *p, const struct run *run, size_t t, double *level)
 {
+	const struct filter *f = run->filter;
 	const struct model *m = f->model;
 	const bool forecast = m->emission.taps && p->by_row.count < FORECAST_ROWS &&
 	                      !(f->best.step[t].mark & ROW_BREAK);
 
 	if (forecast)
 		outlook_moments(
-		    &p->outlook,
+		    &run->printer.outlook,
 		    &(struct result){.posterior.neuron = f->path[t - m->lag], .row = t - m->lag},
-		    p->workspace);
+		    run->workspace);
 	for (size_t k = 0; k < p->columns; k++) {
 		const size_t j = p->column[k], terms = m->baseline.terms;
 
-		level[k] = p->states->emission.W[model_owner(m, f->path[t]) * m->d + j];
+		level[k] = p->p->states->emission.W[model_owner(m, f->path[t]) * m->d + j];
 		for (size_t i = 0; i < terms; i++)
 			if (baseline_terms(m, j)[i].decay < SLOW_DECAY)
 				level[k] += filter_held(f, HELD_TERMS, t)[2 * (j * terms + i)];
-		level[k] = forecast           ? p->workspace->mean[j]
+		level[k] = forecast           ? run->workspace->mean[j]
 		           : m->emission.taps ? NAN
 		           : f->tracker       ? angle_shown(m, j, level[k])
 		                              : level[k];
@@ -108,20 +117,23 @@ add_row(struct plot *p, const struct run *run, size_t t)
 	const bool opens = run->filter->best.step[t].mark & ROW_OPENS;
 	double y[MOST_TRACES], level[MOST_TRACES] = {0}, *row = run->memory;
 
-	find_levels(p, run->filter, t, level);
+	find_levels(p, run, t, level);
 	for (size_t k = 0; k < p->columns; k++)
 		y[k] = bounded(result.x[p->column[k]]);
 	y[p->columns] = run->consumer.needs & NEED_RARITY ? log10(result.rarity) : result.surprise;
 	sketch_add(&p->by_row, (double)note->serial + 1, false, colour, y, level);
 
-	p->untimed |= !run->keys && opens && note->time < p->latest;
+	if (!p->by_time.count && !p->untimed)
+		p->dates = is_date(run, note);
+	p->untimed |= !run->keys && opens && p->by_time.count &&
+	              note->time <= (p->by_time.origin + p->latest) / 2;
 	p->latest = isnan(note->time) ? p->latest : note->time;
 	if (!p->untimed && !isnan(note->time))
 		sketch_add(&p->by_time, bounded(note->time), opens && !run->keys, colour, y, level);
 
 	p->keys = run->key != NO_KEY ? MAX(p->keys, (size_t)run->key + 1) : p->keys;
 	if (run->key != NO_KEY && p->columns && p->keys * p->traces <= MOST_PANELS) {
-		const double x = p->untimed ? (double)++row[0] : bounded(note->time);
+		const double x = !note->stamp ? (double)++row[0] : bounded(note->time);
 
 		if (!p->by_key[run->key].bin)
 			p->by_key[run->key] = sketch_new(p->colours, p->traces);
@@ -131,46 +143,30 @@ add_row(struct plot *p, const struct run *run, size_t t)
 }
 
 static void
-add_rows_to_plot(void *context, const struct run *run, size_t first, size_t end)
+take_rows(struct run *run, size_t first, size_t end)
 {
 	for (size_t t = first; t < end; t++)
-		add_row(context, run, t);
+		add_row(run->consumer.context, run, t);
 }
 
 void
 predict_plot(const struct prediction *prediction)
 {
-	const struct model *m = prediction->model[0];
-	struct plot p = {.p = prediction,
-	                 .lumped = m->states.owner ? model_lump(m) : NULL,
+	const unsigned needs = NEED_INPUT | NEED_PAST | NEED_BASELINE | NEED_NOTES;
+	struct plot p = {.p = prediction, .latest = -INFINITY};
 
-	                 .latest = -INFINITY};
-	struct run *run =
-	    run_new(prediction,
-	            (struct consumer){.decoding = DECODE_VITERBI,
-	                              .needs = format_needs(&prediction->format, m) | NEED_INPUT |
-	                                       NEED_PAST | NEED_BASELINE | NEED_NOTES,
-	                              .memory = sizeof(double),
-	                              .context = &p,
-	                              .begin = begin,
-	                              .rows = add_rows_to_plot});
-
-	p.states = p.lumped ? p.lumped : m;
-	p.outlook = outlook_new(run->filter, 1, false);
-	p.workspace = workspace_new(&p.outlook);
 	choose_colours(&p);
 	choose_columns(&p);
 	p.by_row = sketch_new(p.colours, p.traces);
 	p.by_time = sketch_new(p.colours, p.traces);
-	run_through(run);
-	workspace_free(p.workspace);
-	outlook_free(&p.outlook);
-	run_free(run);
+	run_through(run_new(prediction, (struct consumer){DECODE_VITERBI, needs, sizeof(double),
+	                                                  .context = &p, .rows = take_rows}));
+	if (!p.by_row.count)
+		fail("%s: no rows of data", reader_file(prediction->reader));
 	print_figure(&p);
 	sketch_free(&p.by_row);
 	sketch_free(&p.by_time);
 	for (size_t k = 0; k < MOST_PANELS; k++)
 		sketch_free(&p.by_key[k]);
-	model_free(p.lumped);
 	free(p.colour);
 }

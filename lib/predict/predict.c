@@ -34,14 +34,15 @@ prediction_load(struct prediction *p, char *const *models, size_t count)
 		p->model[k] = model_read(models[k]);
 		check_alike(p, k);
 		model_enter_symbols(p->model[k], &p->words);
-		if (format_has(&p->format, PRINT_RARITY) &&
-		    (p->model[k]->rarity.rows == 0 || p->model[k]->emission.symbolic))
-			calibrate_by_simulation(p->model[k]);
-		if (!p->model[k]
-		         ->states.owner) { /* only lumping needs them, and they are as large as A */
-			free(p->model[k]->chain.counts);
-			p->model[k]->chain.counts = NULL;
-		}
+	}
+	struct model *m = p->model[0];
+	p->states = m->states.owner ? model_lump(m) : m;
+	if (format_has(&p->format, PRINT_RARITY) && (m->rarity.rows == 0 || m->emission.symbolic))
+		calibrate_by_simulation(m);
+	if (count == 1 &&
+	    p->states == m) { /* only lumping needs them, and they are as large as A */
+		free(m->chain.counts);
+		m->chain.counts = NULL;
 	}
 }
 
@@ -66,6 +67,8 @@ prediction_close(struct prediction *p)
 {
 	if (p->reader)
 		reader_close(p->reader);
+	if (p->states != p->model[0])
+		model_free(p->states);
 	for (size_t k = 0; k < p->count; k++)
 		model_free(p->model[k]);
 	words_free(&p->words);

@@ -30,7 +30,7 @@ struct format {
 	enum output *field;
 	struct digits digits;
 	bool header;
-	size_t ahead; /* the steps that "next" looks on */
+	size_t ahead; /* the steps that "next" looks on; 0 where lines are of steps to come */
 };
 
 bool format_has(const struct format *format, enum output field);
@@ -46,6 +46,7 @@ enum decoding {
 struct prediction {
 	size_t count; /* of models: one, unless classifying */
 	struct model **model;
+	struct model *states; /* the first, or a copy of it with one neuron for each state */
 	char *const *path;
 	struct words words; /* the symbols of them all */
 	size_t known;       /* how many those are, before any in the data */

@@ -66,7 +66,7 @@ enum needs {
 	NEED_NOTES = 1 << 5,
 	NEED_ANY_START = 1 << 6, /* a stream may be joined anywhere, whatever a written I says */
 	NEED_FIXED_MOMENT =
-	    1 << 7, /* rows are to be final at the same `moment` however the input arrives */
+	    1 << 7, /* rows become final at the same moment in a pipe as in a file */
 };
 
 enum tracking {
@@ -142,6 +142,87 @@ struct rows filter_past(const struct filter *filter, size_t t);
 /* uncalibrated.c: gives a model the rarity of rows drawn from it. */
 void calibrate_by_simulation(struct model *model);
 
+/* outlook.c: forecasts, from a row's posterior, its baseline and the rows before it. */
+
+/* What is known of a row, or of a step still to come. */
+struct result {
+	struct posterior posterior;
+	size_t row;                        /* among those that the filter holds, or NO_ROW */
+	size_t later;                      /* the steps from that row to this */
+	const struct forecaster *forecast; /* where neurons look back, once they have been run on */
+	const double *x;
+	bool averaged; /* x is a mean of rows, with no digits of its own to keep */
+	double surprise, rarity;
+};
+
+/* What lies so many steps on from each neuron. */
+struct outlook {
+	const struct filter *filter;
+	size_t steps;
+	bool simulated;          /* the neurons look back, so the rest does not hold */
+	double *moves;           /* n x n; NULL for no step */
+	size_t *next;            /* the most probable neuron there */
+	double *lead;            /* and by how much */
+	double *mean, *variance; /* n x d */
+};
+
+/* Without `tables`, it cannot give the moments or mode of neurons that do not look back. */
+struct outlook outlook_new(const struct filter *filter, size_t steps, bool tables);
+void outlook_free(struct outlook *outlook);
+
+/* One for each thread. */
+struct workspace {
+	struct forecaster *forecaster; /* made when first needed */
+	double *mean, *variance;       /* d */
+	double *baseline;              /* d, and then the variance of its forecast */
+	double *row;                   /* extended */
+	double neurons[];              /* 2n */
+};
+
+struct workspace *workspace_new(const struct outlook *outlook);
+void workspace_free(struct workspace *workspace);
+
+/* The distribution over the neurons ahead, and the most probable one of the most probable state. */
+const double *outlook_probabilities(const struct outlook *o, struct result *r, struct workspace *w);
+size_t outlook_neuron(const struct outlook *o, struct result *r, struct workspace *w);
+
+/* These set the workspace's mean: to the expected row ahead, with its variance; to the most
+ * probable; to this row's expected values. */
+void outlook_moments(const struct outlook *o, struct result *r, struct workspace *w);
+void outlook_mode(const struct outlook *o, struct result *r, struct workspace *w);
+void outlook_impute(const struct outlook *o, struct result *r, struct workspace *w);
+
+/* Sets the workspace's baseline to that of so many steps on. */
+void outlook_baseline(const struct outlook *o, const struct result *r, size_t steps,
+                      struct workspace *w);
+
+/* fields.c: the fields of -p. */
+
+unsigned format_needs(const struct format *format, const struct model *model);
+
+struct printer {
+	const struct prediction *of;
+	struct outlook outlook;
+	struct digits *digits;      /* d */
+	struct labels vector, code; /* of each neuron, and of each state */
+	struct labels line; /* for each neuron that is certain; none if lines depend on more */
+	size_t weight;      /* roughly the numbers on a line */
+};
+
+struct printer printer_new(const struct prediction *p, const struct filter *filter);
+void printer_free(struct printer *printer);
+
+/* Appends the fields, and ends the line. */
+void print_line(const struct printer *p, struct result *r, struct workspace *w, struct text *text);
+
+/* Each appends a blank too.  A field is put in quotes only if it would not stay one field. */
+void put_number(struct text *text, double value, struct digits digits);
+void put_whole(struct text *text, size_t value);
+void put_spelt(struct text *text, struct field field);
+
+/* Under --header, prints the names of so many kept columns, the given ones, and those of -p. */
+void print_header(const struct prediction *p, size_t keeps, const char *names);
+
 /* run.c: the loop.  It reads, filters and decodes, and hands the results to a consumer. */
 
 struct run;
@@ -149,21 +230,18 @@ struct run;
 struct consumer {
 	enum decoding decoding;
 	unsigned needs;
-	bool light;    /* its work is too little to share among threads */
-	size_t memory; /* the bytes that it keeps for each sequence, which start as 0 */
+	size_t memory;      /* the bytes that it keeps for each sequence, which start as 0 */
+	const char *header; /* the names of its own columns, each followed by a blank */
 	void *context;
 
-	/* Any of these may be NULL.  First: the columns of the input are known. */
-	void (*begin)(void *context, const struct run *run);
-
-	/* These rows are final.  If there is an end(), they are all of one sequence. */
-	void (*rows)(void *context, const struct run *run, size_t first, size_t end);
+	/* Any may be NULL.  These rows are final; given an end(), they are all of one sequence. */
+	void (*rows)(struct run *run, size_t first, size_t end);
 
 	/* A sequence has ended, and its last row is the last that is held. */
-	void (*end)(void *context, const struct run *run);
+	void (*end)(struct run *run);
 
-	/* A batch is done, and so many blank lines follow it. */
-	void (*pause)(void *context, uint32_t blanks);
+	/* A batch is done. */
+	void (*pause)(struct run *run);
 };
 
 /* What a row carries besides its values. */
@@ -181,6 +259,10 @@ struct run {
 	struct filter *filter;   /* the first */
 	size_t lag;              /* the longest */
 	size_t context;          /* the rows that are kept after they are done */
+	bool light;              /* the work is too little to share among threads */
+	struct printer printer;
+	struct workspace *workspace;
+	struct text out; /* for the consumer to write in */
 	struct rows fed;
 	struct batch batch;
 	size_t moment;            /* the serial of the row being taken, or of the last of them */
@@ -207,11 +289,11 @@ struct run {
 	void *memory; /* the consumer's */
 };
 
+/* What the format needs is added to what the consumer does. */
 struct run *run_new(const struct prediction *p, struct consumer consumer);
 
-/* Goes through the input, if there is any. */
+/* Goes through the input, if there is any, and frees the run. */
 void run_through(struct run *run);
-void run_free(struct run *run);
 
 /* Takes rows that are not interleaved.  Their places in the batch are `places`, if not in order. */
 void run_take(struct run *run, struct rows rows, const uint32_t *places);
@@ -245,6 +327,8 @@ run_posterior(const struct run *run, size_t t)
 	                    (smooth ? f->all.posterior : f->all.alpha) + step->first,
 	                    step[1].first - step->first, smooth ? 1 : step->mass);
 }
+
+struct result run_result(const struct run *run, size_t t);
 
 /* Appends a row's kept fields. */
 static inline void
@@ -284,93 +368,6 @@ void order_add(struct order *order, size_t serial, struct text *line); /* and em
 /* Prints the lines that wait for no earlier one.  The input has had so many rows. */
 void order_flush(struct order *order, size_t rows);
 void order_free(struct order *order);
-
-/* outlook.c: forecasts, from a row's posterior, its baseline and the rows before it. */
-
-/* What is known of a row, or of a step still to come. */
-struct result {
-	struct posterior posterior;
-	size_t row;                        /* among those that the filter holds, or NO_ROW */
-	size_t later;                      /* the steps from that row to this */
-	const struct forecaster *forecast; /* where neurons look back, once they have been run on */
-	const double *x;
-	bool averaged; /* x is a mean of rows, with no digits of its own to keep */
-	double surprise, rarity;
-};
-
-struct result run_result(const struct run *run, size_t t);
-
-/* What lies so many steps on from each neuron. */
-struct outlook {
-	const struct filter *filter;
-	size_t steps;
-	bool simulated;          /* the neurons look back, so the rest does not hold */
-	double *moves;           /* n x n; NULL for no step */
-	size_t *next;            /* the most probable neuron there */
-	double *lead;            /* and by how much */
-	double *mean, *variance; /* n x d */
-};
-
-/* Without `tables`, it serves only for probabilities, baselines and imputation. */
-struct outlook outlook_new(const struct filter *filter, size_t steps, bool tables);
-void outlook_free(struct outlook *outlook);
-
-/* One for each thread. */
-struct workspace {
-	struct forecaster *forecaster;
-	double *mean, *variance; /* d */
-	double *baseline;        /* d, and then the variance of its forecast */
-	double *row;             /* extended */
-	double neurons[];        /* 2n */
-};
-
-struct workspace *workspace_new(const struct outlook *outlook);
-void workspace_free(struct workspace *workspace);
-
-/* The distribution over the neurons ahead, and the most probable one of the most probable state. */
-const double *outlook_probabilities(const struct outlook *o, struct result *r, struct workspace *w);
-size_t outlook_neuron(const struct outlook *o, struct result *r, struct workspace *w);
-
-/* These set the workspace's mean: to the expected row ahead, with its variance; to the most
- * probable; to this row's expected values. */
-void outlook_moments(const struct outlook *o, struct result *r, struct workspace *w);
-void outlook_mode(const struct outlook *o, struct result *r, struct workspace *w);
-void outlook_impute(const struct outlook *o, struct result *r, struct workspace *w);
-
-/* Sets the workspace's baseline to that of so many steps on. */
-void outlook_baseline(const struct outlook *o, const struct result *r, size_t steps,
-                      struct workspace *w);
-
-/* fields.c: the fields of -p. */
-
-unsigned format_needs(const struct format *format, const struct model *model);
-
-struct printer;
-
-struct printer *printer_new(const struct filter *filter, const struct format *format,
-                            const struct words *words);
-void printer_free(struct printer *printer);
-
-/* Roughly the numbers on a line. */
-size_t printer_weight(const struct printer *printer);
-
-/* The line for each neuron when it is certain; NULL if lines depend on more, or are too long. */
-const struct labels *printer_lines(const struct printer *printer);
-
-struct workspace *printer_workspace(const struct printer *printer);
-
-/* Appends the fields, and ends the line. */
-void print_line(const struct printer *printer, struct result *result, struct workspace *workspace,
-                struct text *text);
-
-/* Appends a number and a blank. */
-void put_whole(struct text *text, size_t value);
-
-/* Appends a field of the input and a blank, in quotes only if it would not stay one field. */
-void put_spelt(struct text *text, struct field field);
-
-/* Under --header, prints the names of the kept columns, the given ones, and those of -p. */
-void print_header(const struct run *run, const char *names);
 
 /* sketch.c: a recording reduced to a fixed number of bins, which widen as it grows. */
 
@@ -421,18 +418,15 @@ enum {
 
 struct plot {
 	const struct prediction *p;
-	struct model *lumped;
-	const struct model *states; /* a neuron for each */
-	size_t colours, *colour;    /* of each state */
+	size_t colours, *colour; /* of each state */
 	size_t columns, traces, column[MOST_COLUMNS];
+	bool level[MOST_TRACES]; /* whether the states' levels lie apart in each */
 	bool dates;
-	struct outlook outlook;
-	struct workspace *workspace;
 
 	/* The same rows, in each of the ways that may turn out to suit them. */
 	struct sketch by_row, by_time, by_key[MOST_PANELS];
 	size_t keys;
-	bool untimed; /* a row had no time, or a sequence went back in it */
+	bool untimed; /* a row had no time, or a sequence went most of the way back */
 	double latest;
 
 	const struct sketch *sketch; /* the chosen ones */
@@ -442,37 +436,32 @@ struct plot {
 
 void print_figure(struct plot *plot);
 
-/* agreement.c: states against labels. */
+/* agreement.c: a run that compares the states with the labels, and what it finds. */
 
 struct agreement {
 	size_t states, labels, room;
 	double *count; /* labels x states */
 };
 
-/* A consumer's rows(). */
-void agreement_add(void *context, const struct run *run, size_t first, size_t end);
+struct run *agreement_run(const struct prediction *p, struct agreement *a);
 
-/* The share of rows that are right: by the states' names if the labels use them, else as best
- * paired. */
-double agreement_accuracy(const struct agreement *a, char *const *names,
-                          const struct words *labels);
+/* By the states' names if the labels use them, else as best paired. */
+double agreement_accuracy(const struct agreement *a, const struct prediction *p);
 double agreement_ami(const struct agreement *a);
 
 /* markov.c: given a neuron, is the next independent of the one before? */
 
-/* Counts of three states in a row.  Zeroed, it is empty. */
+/* A hash table that counts three neurons in a row.  Zeroed, it is empty. */
 struct triples {
-	size_t used, slots; /* of a hash table */
-	struct triple {
-		label before, now, after;
-		double count;
-	} * slot;
+	size_t used, slots;
+	struct triple *slot;
 };
 
 void triples_add(struct triples *triples, label before, label now, label after);
+
 struct markov_test {
 	double chi2, freedom, p;
 };
 
-/* Pearson's test on each state's table of before against after, summed.  Frees the triples. */
+/* Pearson's test on each neuron's table of before against after, summed.  Frees the triples. */
 struct markov_test markov_test(struct triples *triples, size_t n);

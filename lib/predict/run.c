@@ -8,6 +8,7 @@ run_new(const struct prediction *p, struct consumer consumer)
 {
 	struct run *run = NEW(1, struct run);
 
+	consumer.needs |= format_needs(&p->format, p->model[0]);
 	*run = (struct run){.p = p,
 	                    .consumer = consumer,
 	                    .filters = NEW(p->count, struct filter *),
@@ -20,19 +21,26 @@ run_new(const struct prediction *p, struct consumer consumer)
 	}
 	run->filter = run->filters[0];
 	run->context = run->lag * (1 + (consumer.needs & NEED_PAST ? model_reach(p->model[0]) : 0));
+	run->printer = printer_new(p, run->filter);
+	run->workspace = workspace_new(&run->printer.outlook);
+	if (!p->reader)
+		print_header(p, 0, consumer.header);
 	return run;
 }
 
-void
+static void
 run_free(struct run *run)
 {
+	workspace_free(run->workspace);
+	printer_free(&run->printer);
 	for (size_t k = 0; k < run->p->count; k++)
 		filter_free(run->filters[k]);
 	if (run->beside)
 		run_free(run->beside);
 	keys_free(run->keys);
 	spool_free(&run->spilled);
-	FREE(run->filters, run->blanks, run->notes, run->text.bytes, run->memory, run);
+	FREE(run->filters, run->blanks, run->notes, run->text.bytes, run->out.bytes, run->memory,
+	     run);
 }
 
 /* The rows that are held. */
@@ -158,7 +166,7 @@ run_end_sequence(struct run *run)
 		return;
 	release_ended(run, run->filter->rows);
 	if (run->consumer.end)
-		run->consumer.end(run->consumer.context, run);
+		run->consumer.end(run);
 	memset(run->memory, 0, run->consumer.memory);
 	run->sequence = (struct sequence){0};
 	run->sequences++;
@@ -200,7 +208,7 @@ run_take(struct run *run, struct rows rows, const uint32_t *places)
 }
 
 static void
-finish_batch(struct run *run, bool ended, uint32_t blanks)
+finish_batch(struct run *run, bool ended)
 {
 	run->moment = run->serial;
 	if (ended) {
@@ -208,7 +216,7 @@ finish_batch(struct run *run, bool ended, uint32_t blanks)
 		run_end_sequence(run);
 	}
 	if (run->consumer.pause)
-		run->consumer.pause(run->consumer.context, blanks);
+		run->consumer.pause(run);
 }
 
 static void
@@ -216,8 +224,6 @@ take_batch(void *context)
 {
 	struct run *run = context;
 	const struct rows rows = run->batch.rows;
-	const uint32_t blanks = run->batch.blanks[rows.count];
-
 	if (run->batch.key) {
 		keys_take(run);
 	} else {
@@ -225,7 +231,7 @@ take_batch(void *context)
 		run_take(run, rows, NULL);
 	}
 	run->serial += rows.count;
-	finish_batch(run, blanks > 0, blanks);
+	finish_batch(run, run->batch.blanks[rows.count] > 0);
 	if (run->beside) {
 		run->beside->batch = run->batch;
 		take_batch(run->beside);
@@ -258,17 +264,19 @@ run_through(struct run *run)
 		if (!begun && batch.rows.count) {
 			begun = true;
 			c->needs |= batch.keeps ? NEED_NOTES : 0;
-			if (c->begin)
-				c->begin(c->context, run);
+			print_header(p, batch.keeps, c->header);
 		}
 		noticed = noticed || notice_new_symbol(p, batch.rows);
-		if (c->light)
+		if (run->light)
 			reader_defer(p->reader, take_batch, run);
 		else
 			take_batch(run);
 	}
-	if (!begun && c->begin)
-		c->begin(c->context, run);
-	for (; run; run = run->beside)
-		finish_batch(run, true, 0);
+	if (!begun && p->reader)
+		print_header(p, 0, c->header);
+	run->batch.blanks = NULL;
+	finish_batch(run, true);
+	if (run->beside)
+		finish_batch(run->beside, true);
+	run_free(run);
 }

@@ -1,17 +1,12 @@
 /* A line for each stay in a state, along the Viterbi path. */
 #include "predict/private.h"
 
+/* Interleaved sequences are taken key by key, so their lines are sorted by when they fell due. */
 struct timeline {
-	struct printer *printer;
-	struct workspace *workspace;
-	struct text text;
-
-	/* Interleaved sequences are taken key by key, so their lines are put in the order they fell
-	 * due. */
+	size_t count, room;
 	struct line {
 		size_t moment, start, length;
 	} * line;
-	size_t lines, room;
 };
 
 /* What is kept for each sequence: the stay under way. */
@@ -22,13 +17,6 @@ struct stay {
 	double surprise, rarity; /* the greatest */
 	double sum[];            /* of each column, and then how many values each has had */
 };
-
-static void
-begin(void *context, const struct run *run)
-{
-	(void)context;
-	print_header(run, "sequence start end duration state");
-}
 
 /* Row t's clock as it was spelt or, if it has none, its number. */
 static void
@@ -43,29 +31,27 @@ put_clock(const struct run *run, size_t t, size_t number, struct text *text)
 }
 
 static void
-open_stay(struct timeline *l, const struct run *run, size_t t)
+open_stay(struct run *run, size_t t)
 {
 	struct stay *stay = run->memory;
-	const size_t first = stay->first + stay->rows, length = l->text.length;
+	const size_t first = stay->first + stay->rows, length = run->out.length;
 
 	memset(stay, 0, run->consumer.memory);
-	run_kept(run, t, &l->text);
+	run_kept(run, t, &run->out);
 	if (run->key != NO_KEY) {
 		const char *key = reader_key(run->p->reader, run->key);
 
-		put_spelt(&l->text, (struct field){key, strlen(key), 0});
+		put_spelt(&run->out, (struct field){key, strlen(key), 0});
 	} else {
-		put_whole(&l->text, run->sequences + 1);
+		put_whole(&run->out, run->sequences + 1);
 	}
-	put_clock(run, t, first + 1, &l->text);
-	*stay = (struct stay){model_owner(run->filter->model, run->filter->path[t]),
-	                      first,
-	                      0,
-	                      run->notes[t].time,
-	                      string_of(l->text.bytes + length, l->text.length - length),
-	                      -INFINITY,
-	                      0};
-	l->text.length = length;
+	put_clock(run, t, first + 1, &run->out);
+	stay->state = model_owner(run->filter->model, run->filter->path[t]);
+	stay->first = first;
+	stay->start = run->notes[t].time;
+	stay->opening = string_of(run->out.bytes + length, run->out.length - length);
+	stay->surprise = -INFINITY;
+	run->out.length = length;
 }
 
 static double
@@ -78,42 +64,40 @@ step_of(const struct run *run)
 
 /* Prints the stay, whose last row is t and which lasts until the given time. */
 static void
-close_stay(struct timeline *l, const struct run *run, size_t t, double until)
+close_stay(struct run *run, size_t t, double until)
 {
 	struct stay *stay = run->memory;
+	struct timeline *l = run->consumer.context;
 	const size_t d = run->filter->model->d;
 	struct result result = run_result(run, t);
 	struct digits digits = run->p->format.digits;
 	double duration = until - stay->start;
-	const size_t start = l->text.length;
+	const size_t start = run->out.length;
 
 	/* A difference of two readings has fewer good digits than either. */
 	digits.significant =
 	    isnan(duration) ? 12 : (int)fmax(fmin(12, 14 - log10(fabs(until / duration))), 1);
 	if (isnan(duration))
 		duration = (double)stay->rows * step_of(run);
-	text_add(&l->text, stay->opening, strlen(stay->opening));
-	put_clock(run, t, stay->first + stay->rows, &l->text);
+	text_add(&run->out, stay->opening, strlen(stay->opening));
+	put_clock(run, t, stay->first + stay->rows, &run->out);
 	if (digits.decimals < 0 && duration >= 0 && duration < 1e12 &&
 	    duration == floor(duration)) {
-		put_whole(&l->text, (size_t)duration);
+		put_whole(&run->out, (size_t)duration);
 	} else {
-		text_number(&l->text, duration, digits);
-		text_char(&l->text, ' ');
+		put_number(&run->out, duration, digits);
 	}
-	put_whole(&l->text, stay->state);
+	put_whole(&run->out, stay->state);
 	for (size_t j = 0; result.x && !run->filter->model->emission.symbolic && j < d; j++)
 		stay->sum[j] /= stay->sum[d + j];
 	result.x = run->filter->model->emission.symbolic ? result.x : stay->sum;
 	result.averaged = true;
 	result.surprise = stay->surprise;
 	result.rarity = stay->rarity;
-	print_line(l->printer, &result, l->workspace, &l->text);
+	print_line(&run->printer, &result, run->workspace, &run->out);
 	free(stay->opening);
-	if (run->keys) {
-		RESERVE(l->line, l->room, l->lines + 1);
-		l->line[l->lines++] = (struct line){run->moment, start, l->text.length - start};
-	}
+	RESERVE(l->line, l->room, l->count + 1);
+	l->line[l->count++] = (struct line){run->moment, start, run->out.length - start};
 }
 
 static int
@@ -126,16 +110,17 @@ by_moment(const void *a, const void *b)
 }
 
 static void
-print_lines(void *context, uint32_t blanks)
+print_lines(struct run *run)
 {
-	struct timeline *l = context;
-
-	(void)blanks;
-	if (l->lines)
-		qsort(l->line, l->lines, sizeof *l->line, by_moment);
-	for (size_t i = 0; i < l->lines; i++)
-		output_text(&(struct text){l->text.bytes + l->line[i].start, l->line[i].length, 0});
-	l->lines = l->text.length = 0;
+	struct timeline *l = run->consumer.context;
+	if (!run->keys)
+		output_text(&run->out);
+	else if (l->count)
+		qsort(l->line, l->count, sizeof *l->line, by_moment);
+	for (size_t i = 0; run->keys && i < l->count; i++)
+		output_text(
+		    &(struct text){run->out.bytes + l->line[i].start, l->line[i].length, 0});
+	l->count = run->out.length = 0;
 }
 
 static void
@@ -151,9 +136,8 @@ add_row(struct stay *stay, const struct result *result, size_t d)
 }
 
 static void
-take_rows(void *context, const struct run *run, size_t first, size_t end)
+take_rows(struct run *run, size_t first, size_t end)
 {
-	struct timeline *l = context;
 	struct stay *stay = run->memory;
 	const struct model *m = run->filter->model;
 
@@ -161,9 +145,9 @@ take_rows(void *context, const struct run *run, size_t first, size_t end)
 		const bool moved = model_owner(m, run->filter->path[t]) != stay->state;
 
 		if (stay->rows && moved)
-			close_stay(l, run, t - 1, run->notes[t].time);
+			close_stay(run, t - 1, run->notes[t].time);
 		if (!stay->rows || moved)
-			open_stay(l, run, t);
+			open_stay(run, t);
 		stay->rows++;
 		if (run->consumer.needs & (NEED_DENSITIES | NEED_INPUT)) {
 			const struct result result = run_result(run, t);
@@ -172,42 +156,26 @@ take_rows(void *context, const struct run *run, size_t first, size_t end)
 		}
 	}
 	if (!run->keys)
-		output_text(&l->text);
+		print_lines(run);
 }
 
 static void
-end_sequence(void *context, const struct run *run)
+end_sequence(struct run *run)
 {
-	struct timeline *l = context;
 	const size_t last = run->filter->rows - 1;
 
-	close_stay(l, run, last, run->notes[last].time + step_of(run));
-	if (!run->keys)
-		output_text(&l->text);
+	close_stay(run, last, run->notes[last].time + step_of(run));
 }
 
 void
 predict_segments(const struct prediction *p)
 {
-	const unsigned needs =
-	    format_needs(&p->format, p->model[0]) | NEED_NOTES | NEED_FIXED_MOMENT;
-	const size_t sums = needs & NEED_INPUT ? 2 * p->model[0]->d : 0;
+	const size_t sums = format_has(&p->format, PRINT_INPUT) ? 2 * p->model[0]->d : 0;
 	struct timeline l = {0};
-	struct run *run =
-	    run_new(p, (struct consumer){.decoding = DECODE_VITERBI,
-	                                 .needs = needs,
-	                                 .memory = sizeof(struct stay) + sums * sizeof(double),
-	                                 .context = &l,
-	                                 .begin = begin,
-	                                 .rows = take_rows,
-	                                 .end = end_sequence,
-	                                 .pause = print_lines});
 
-	l.printer = printer_new(run->filter, &p->format, &p->words);
-	l.workspace = printer_workspace(l.printer);
-	run_through(run);
-	printer_free(l.printer);
-	run_free(run);
-	workspace_free(l.workspace);
-	FREE(l.text.bytes, l.line);
+	run_through(run_new(p, (struct consumer){DECODE_VITERBI, NEED_NOTES | NEED_FIXED_MOMENT,
+	                                         sizeof(struct stay) + sums * sizeof(double),
+	                                         "sequence start end duration state ", &l,
+	                                         take_rows, end_sequence, print_lines}));
+	free(l.line);
 }
