@@ -182,8 +182,9 @@ count() {
 	thsom-train -g 3x3 data >map
 	thsom-train --rule paper --from map data | grep -qx '# grid: 3x3 map'
 	refuses 1 'another shape' thsom-train --from map -g 9x1 data
-	thsom-train --rule paper data >paper
-	thsom-train --from paper --snapshots 0 /dev/null | cmp - paper
+	thsom-train --rule paper data >old
+	thsom-train --from old --snapshots 0 /dev/null >new
+	cmp new old
 }
 
 @test "a part counts the same states at another lag" {

@@ -63,6 +63,9 @@ void hum_remove(struct hum hum, struct rows rows, double *variance);
 /* The variance of column j's noise with memory: of the term that is neither hum nor slow drift. */
 double baseline_memory(const struct model *model, size_t j);
 
+/* Raises another model's floors to the deviation of the noise, memory included. */
+void baseline_raise_floors(const struct model *model, struct model *other);
+
 /* Gives a model's baseline the levels of another, which has a neuron for each. */
 void baseline_set_levels(struct model *model, const struct model *levels);
 

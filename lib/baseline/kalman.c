@@ -214,6 +214,14 @@ baseline_memory(const struct model *m, size_t j)
 	return 0;
 }
 
+void
+baseline_raise_floors(const struct model *m, struct model *other)
+{
+	for (size_t j = 0; m->baseline.terms && j < m->d; j++)
+		other->scaling.floor[j] = fmax(other->scaling.floor[j],
+		                               sqrt(m->baseline.white[j] + baseline_memory(m, j)));
+}
+
 struct job {
 	struct column *column;
 	bool prune;

@@ -53,16 +53,6 @@ basin_of(const struct model *m, const double *x, label last)
 }
 
 static bool
-are_apart(struct gaussians g)
-{
-	for (size_t a = 0; a < g.model->n; a++)
-		for (size_t b = 0; b < a; b++)
-			if (separation(g, a, b) < APART)
-				return false;
-	return true;
-}
-
-static bool
 are_metastable(const struct model *m, const struct store *store, double fewest_stays)
 {
 	double *stays = NEW(2 * m->n, double), *rows = stays + m->n;
@@ -104,7 +94,7 @@ find_basins(struct learner *l, size_t count)
 
 		model_free(found.runner_up);
 		m = found.model;
-		if (m->n == n && are_apart((struct gaussians){m, NULL}) &&
+		if (m->n == n && least_separation((struct gaussians){m, NULL}) >= APART &&
 		    are_metastable(m, l->store, count ? FEWEST_STAYS / 2. : FEWEST_STAYS)) {
 			model_free(best);
 			best = model_select(m, NULL, n);

@@ -131,9 +131,8 @@ grouped(const struct model *m, struct neurons_of *n, enum grouping grouping)
 	const struct pass pass = learner_search(&n->learner, 2 * SMALL_SAMPLE).pass;
 	struct model *states = model_select(n->model, NULL, n->model->n);
 
-	for (size_t j = 0; grouping == BY_HUMPS && m->baseline.terms && j < m->d; j++)
-		states->scaling.floor[j] =
-		    fmax(m->scaling.floor[j], sqrt(m->baseline.white[j] + baseline_memory(m, j)));
+	if (grouping == BY_HUMPS)
+		baseline_raise_floors(m, states);
 	return states_of(states, pass, grouping, 1, &n->learner.random);
 }
 
@@ -221,14 +220,14 @@ refine(struct model *m, const struct work *w, struct rows rows, struct hum hum, 
 	struct model *states = grouped(m, &neurons, BY_INFORMATION),
 	             *humps = grouped(m, &neurons, BY_HUMPS);
 	const size_t fewest = humps->states.count;
-size_t most = MIN(MAX(states->states.count, fewest), fewest + MOST_OVERLAPPING);
+	size_t most = MIN(MAX(states->states.count, fewest), fewest + MOST_OVERLAPPING);
 
-/* Under noise that is mostly memory, levels that overlap would hold the rows that they made. */
-for (size_t j = 0; j < m->d; j++)
-most = baseline_memory(m, j) > m->baseline.white[j] ? fewest : most;
+	/* Under noise that is mostly memory, levels that overlap would hold the rows that they
+	 * made. */
+	for (size_t j = 0; j < m->d; j++)
+		most = baseline_memory(m, j) > m->baseline.white[j] ? fewest : most;
 
-	for (size_t n = most;
-	     n >= fewest; n--) {
+	for (size_t n = most; n >= fewest; n--) {
 		struct model *trial = model_select(m, NULL, 1);
 
 		set_levels(trial, n > fewest ? states : humps, neurons.learner.profile, n);

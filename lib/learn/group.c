@@ -3,7 +3,6 @@
 
 #include "learn/private.h"
 
-#define TOUCHING 1.7        /* the separation() under which two neurons touch */
 #define NO_VALLEY 0.74      /* as between equal Gaussians three deviations apart */
 #define SHALLOW_VALLEY 0.58 /* and between the two that fit uniform noise */
 #define UNINFORMATIVE 0.5   /* of information_ratio(); clean chains have 0.8 or more */

@@ -10,6 +10,8 @@ enum {
 	RECURRING = 4,     /* stays in a state */
 };
 
+#define MOST_ROWS 0.9
+
 /* How many whole numbers one column holds, if they are few and it holds nothing else; or 0. */
 static size_t
 few_codes(const struct learner *l)
@@ -80,25 +82,21 @@ as_asked(const struct training *t, const struct input *in, struct learner *l, st
 	return learn_plain(&exactly, &rows, &l->fit);
 }
 
-/* Whether nearly all rows are in levels that recur, and some column steps between them cleanly. */
+/* Whether nearly all rows are in levels that recur, and that stand out of all the noise. */
 static bool
-steps_cleanly(const struct model *m, const struct model *front)
+plain_to_see(const struct model *m, const struct model *front)
 {
 	struct model *s = model_lump(m);
 	double recurring = 0;
-	bool clean = false;
 
 	for (size_t a = 0; a < s->n; a++)
 		if (leaving(s->chain.counts + a * s->n, s->n, a) >= RECURRING)
 			recurring += s->chain.visits[a];
-	for (size_t j = 0; j < s->d; j++)
-		for (size_t a = 1; a < s->n && baseline_memory(front, j) < front->baseline.white[j];
-		     a++)
-			clean |= fabs(neuron_gap(s, 0, a, j)) > 3 * s->emission.noise[j];
-	clean &=
-	    recurring > 0.9 * total(s->chain.visits, s->n) && s->n <= front->baseline.levels + 1;
+	baseline_raise_floors(front, s);
+	const bool plain = recurring > MOST_ROWS * total(s->chain.visits, s->n) &&
+	                   least_separation((struct gaussians){s, NULL}) > TOUCHING;
 	model_free(s);
-	return clean;
+	return plain;
 }
 
 /* The levels of the rows less a baseline; NULL unless that leaves two or more clear ones. */
@@ -116,7 +114,7 @@ levels_on_baseline(const struct training *t, const struct input *in, struct mode
 
 	if (levels) /* what the tracker gets wrong can look like states beside the levels */
 		group_neurons(m, l.profile, BY_HUMPS, MAX(front->baseline.levels, t->states));
-	if (levels && m->states.count > 1 && (!doubtful || steps_cleanly(m, front))) {
+	if (levels && m->states.count > 1 && (!doubtful || plain_to_see(m, front))) {
 		m = as_asked(t, in, &l, m);
 		model_take_baseline(m, front);
 		*fit = l.fit;

@@ -102,6 +102,17 @@ separation(struct gaussians g, size_t a, size_t b)
 	return gap / (deviation[0] + deviation[1]);
 }
 
+double
+least_separation(struct gaussians g)
+{
+	double least = INFINITY;
+
+	for (size_t a = 0; a < g.model->n; a++)
+		for (size_t b = 0; b < a; b++)
+			least = fmin(least, separation(g, a, b));
+	return least;
+}
+
 /* D = gap' C^-1 gap / 8 + ln(det C / sqrt(det Ca det Cb)) / 2 */
 double
 bhattacharyya(struct gaussians g, size_t a, size_t b)

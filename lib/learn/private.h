@@ -564,6 +564,10 @@ double neuron_gap(const struct model *model, size_t a, size_t b, size_t j);
 
 /* The gap between two neurons over the sum of their deviations, along Fisher's discriminant. */
 double separation(struct gaussians g, size_t a, size_t b);
+double least_separation(struct gaussians g);
+
+#define TOUCHING 1.7 /* the separation under which two neurons touch */
+
 double bhattacharyya(struct gaussians g, size_t a, size_t b);
 
 /* Along it, the least density between the states that own them, over that of the lower hump. */
