@@ -208,12 +208,14 @@ draws() {
 	for options in -cx --by=unit -prarity; do
 		thsom-predict --plot "$options" chain data >script
 		draws script
-		grep -q '2024-03-01' figure.svg
+		grep -q 'Mar 01' figure.svg
 	done
 	for options in 5 NA '1e308 / 0 / -1e308'; do
 		lines_of "$options" | thsom-predict --plot chain >script
 		draws script
 	done
+	lines_of '0 / 0 / 10' | thsom-predict --plot --dt 2ms chain >script
+	grep -q '^0.004 10 ' script
 	refuses 1 'no rows' thsom-predict --plot chain /dev/null
 	refuses 2 'one panel' thsom-predict --plot -p mean chain data
 }

@@ -1,6 +1,8 @@
 /* --plot: the gnuplot script, which draws the recording against time, coloured by state. */
 #include "predict/private.h"
 
+enum { UPRIGHT_PANELS = 3 }; /* more are too low for upright names, and get them inside */
+
 /* The first seven are Okabe and Ito's, which the colour-blind can tell apart. */
 static const unsigned palette[COLOURS] = {0x0072b2, 0xe69f00, 0x009e73, 0xd55e00, 0x56b4e9,
                                           0xcc79a7, 0xd9c400, 0x6a3d9a, 0x8c564b, 0x7fbf3f,
@@ -73,7 +75,7 @@ print_line_of(const struct plot *p, const struct sketch *s, size_t colour, size_
 	}
 }
 
-/* At most nine tics, at round times, with just the parts of the date that tell them apart. */
+/* At most seven tics, at round times, with just the parts of the date that tell them apart. */
 static void
 print_date_axis(const struct plot *p)
 {
@@ -82,7 +84,7 @@ print_date_axis(const struct plot *p)
 	                            MINUTE, 2 * MINUTE, 5 * MINUTE, 15 * MINUTE, 30 * MINUTE,
 	                            HOUR,   2 * HOUR,   3 * HOUR,   6 * HOUR,    12 * HOUR,
 	                            DAY,    2 * DAY,    4 * DAY,    7 * DAY,     14 * DAY};
-	const double least = (p->to - p->from) / 9;
+	const double least = (p->to - p->from) / 7;
 	size_t i = 0;
 
 	while (i < COUNT(steps) && steps[i] < least)
@@ -94,7 +96,9 @@ print_date_axis(const struct plot *p)
 	       : least <= 30        ? "%H:%M:%S\\n"
 	       : least <= 12 * HOUR ? "%H:%M\\n"
 	                            : "",
-	       fabs(p->to) < 4 * DAY ? "" : "%Y-%m-%d");
+	       fabs(p->to) < 4 * DAY ? ""
+	       : least <= 12 * HOUR  ? "%b %d"
+	                             : "%b %d\\n%Y");
 }
 
 /* Places the next panel between two heights, as shares of the space for them all. */
@@ -109,7 +113,10 @@ place_panel(const struct plot *p, double top, double bottom)
 		puts("set format x date timedate");
 	} else if (bottom == 0) {
 		printf("set format x '%%.12g'; set xlabel ");
-		quote_print(p->untimed ? "row" : name ? name : "time", QUOTE_GNUPLOT);
+		quote_print(p->untimed ? (p->dt > 0 ? "seconds" : "row")
+		            : name     ? name
+		                       : "time",
+		            QUOTE_GNUPLOT);
 		puts(" offset 0, 0.6");
 	}
 }
@@ -135,7 +142,7 @@ print_trace_name(const struct plot *p, size_t k, size_t trace)
 	else
 		printf("'column %zu'", columns->field[p->column[trace]] + 1);
 	if (p->sketch == p->by_key) {
-		printf(" . \"\\n\" . ");
+		printf(" . ', ' . ");
 		quote_print(reader_key(p->p->reader, (uint32_t)k), QUOTE_GNUPLOT);
 	}
 }
@@ -144,6 +151,7 @@ static void
 print_trace(const struct plot *p, size_t k, size_t trace)
 {
 	const struct sketch *s = p->sketch + k;
+	const bool low_panels = p->sketches * p->traces > UPRIGHT_PANELS;
 	double low = INFINITY, high = -INFINITY;
 
 	for (size_t b = 0; b < BINS; b++) {
@@ -156,7 +164,7 @@ print_trace(const struct plot *p, size_t k, size_t trace)
 	if (empty)
 		low = high = 0;
 	const double range = high > low ? high - low : low != 0 ? fabs(low) : 1;
-	const double least = range / (p->sketches * p->traces > 2 ? 3.5 : 7),
+	const double least = range / (p->sketches * p->traces > 2 ? 3 : 7),
 	             power = pow(10, floor(log10(least)));
 
 	puts("$trace << END");
@@ -167,15 +175,15 @@ print_trace(const struct plot *p, size_t k, size_t trace)
 	printf("END\nset yrange [");
 	print_value(low - range / 25, range);
 	putchar(':');
-	print_value(high + range / 25, range);
-	printf("]; set ytics %.0e out nomirror scale 0.5\nset ylabel ",
+	print_value(high + range / (low_panels ? 4 : 25), range);
+	printf("]; set ytics %.0e out nomirror scale 0.5\nset %s ",
 	       power * (least > 5 * power   ? 10
 	                : least > 2 * power ? 5
-	                                    : 2));
+	                                    : 2),
+	       low_panels ? "label" : "ylabel");
 
 	print_trace_name(p, k, trace);
-	if (p->sketches * p->traces > 4)
-		printf(" font ',8'");
+	printf(low_panels ? " at graph 0.005, 0.92 font ',9'" : "");
 	printf("\nplot %s",
 	       empty
 	           ? "NaN"
@@ -185,7 +193,7 @@ print_trace(const struct plot *p, size_t k, size_t trace)
 	if (!empty && has_dark_line(p, trace))
 		printf(", \\\n  $states using 1:3 with lines lw %s lc rgb '#202020'",
 		       p->p->model[0]->emission.taps ? "0.5 dt 3" : "0.9");
-	putchar('\n');
+	puts("\nunset label");
 }
 
 /* Bars for each colour's share, stacked or in lanes; for many sequences at once, its count. */
@@ -286,7 +294,7 @@ choose_sketch(struct plot *p)
 	p->dates &= !p->untimed;
 	p->sketch = keyed ? p->by_key : p->untimed ? &p->by_row : &p->by_time;
 	p->sketches = keyed ? p->keys : 1;
-	p->step = p->untimed || step == 0 ? 1 : step;
+	p->step = p->dt > 0 ? p->dt : p->untimed || step == 0 ? 1 : step;
 	p->from = INFINITY;
 	p->to = -INFINITY;
 	for (const struct sketch *s = p->sketch; s < p->sketch + p->sketches; s++)
@@ -312,7 +320,8 @@ print_figure(struct plot *p)
 	longest = MAX(longest, p->p->states->n > COLOURS ? 9 : 1);
 	puts("# A recording and its states.\n"
 	     "# For a file: gnuplot -e 'set terminal pngcairo size 1400,700' - > figure.png\n"
-	     "set termoption noenhanced\nset border 3 front lw 0.6; unset key\n"
+	     "set termoption noenhanced; set termoption font ',10'\nset border 3 front lw 0.6; "
+	     "unset key\n"
 	     "set style fill solid noborder");
 	for (size_t c = 0; c < p->colours; c++)
 		printf("set linetype %zu lc rgb '#%06x'\n", c + 1, palette[c]);
@@ -322,8 +331,8 @@ print_figure(struct plot *p)
 	print_x(p, p->from);
 	putchar(':');
 	print_x(p, p->to);
-	printf("]\nset lmargin %zu; set rmargin %zu\nset multiplot\n", lanes ? longest + 12 : 13,
-	       lanes ? 6 : MAX(longest, 4) + 15);
+	printf("]\nset lmargin %zu; set rmargin %zu\nset multiplot\n", lanes ? longest + 12 : 11,
+	       lanes ? 6 : MAX(longest, 3) + 14);
 	if (p->dates)
 		print_date_axis(p);
 	for (size_t i = 0; i < panels; i++) {

@@ -108,6 +108,13 @@ bounded(double value)
 	return fabs(value) > 1e300 ? copysign(1e300, value) : value;
 }
 
+/* Where a row lies that has no clock, and so many before it. */
+static double
+place_of(const struct plot *p, double before)
+{
+	return p->dt > 0 ? before * p->dt : before + 1;
+}
+
 static void
 add_row(struct plot *p, const struct run *run, size_t t)
 {
@@ -121,7 +128,9 @@ add_row(struct plot *p, const struct run *run, size_t t)
 	for (size_t k = 0; k < p->columns; k++)
 		y[k] = bounded(result.x[p->column[k]]);
 	y[p->columns] = run->consumer.needs & NEED_RARITY ? log10(result.rarity) : result.surprise;
-	sketch_add(&p->by_row, (double)note->serial + 1, false, colour, y, level);
+	if (!p->by_row.count && !note->stamp && reader_columns(run->p->reader)->timing.seconds)
+		p->dt = reader_columns(run->p->reader)->timing.step;
+	sketch_add(&p->by_row, place_of(p, (double)note->serial), false, colour, y, level);
 
 	if (!p->by_time.count && !p->untimed)
 		p->dates = is_date(run, note);
@@ -133,7 +142,7 @@ add_row(struct plot *p, const struct run *run, size_t t)
 
 	p->keys = run->key != NO_KEY ? MAX(p->keys, (size_t)run->key + 1) : p->keys;
 	if (run->key != NO_KEY && p->columns && p->keys * p->traces <= MOST_PANELS) {
-		const double x = !note->stamp ? (double)++row[0] : bounded(note->time);
+		const double x = !note->stamp ? place_of(p, row[0]++) : bounded(note->time);
 
 		if (!p->by_key[run->key].bin)
 			p->by_key[run->key] = sketch_new(p->colours, p->traces);

@@ -428,6 +428,8 @@ struct plot {
 	size_t keys;
 	bool untimed; /* a row had no time, or a sequence went most of the way back */
 	double latest;
+	double
+	    dt; /* the seconds from row to row, if those are known but there is no clock; else 0 */
 
 	const struct sketch *sketch; /* the chosen ones */
 	size_t sketches;
