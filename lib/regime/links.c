@@ -12,7 +12,8 @@ enum {
 	SPECTRAL_WEIGHT = 8, /* of such a spectrum in a spectral search, beside 1 for other views */
 	WINDOWS_APART = 40,  /* that the rows must hold, for any but the narrowest to be used */
 	BLOCK_ROWS = 4,      /* at least */
-	LONG_ROWS = 20000,   /* fewer have half as many blocks, which is four times as quick */
+	MANY_ROWS = 20000,
+	MANY_SEQUENCES = 24,
 	BALANCING_ROUNDS = 4,
 };
 
@@ -301,13 +302,23 @@ join_layers(struct graph *graph, struct layer *layer, size_t layers)
 		graph->link[l].weight /= weight;
 }
 
+/* Half as many blocks are four times as quick, and enough unless there may be many visits. */
+static size_t
+blocks_for(struct rows rows)
+{
+	size_t sequences = 0;
+
+	for (size_t t = 0; t < rows.count; t = rows_sequence_end(rows, t))
+		sequences++;
+	const bool many = rows.count >= MANY_ROWS || sequences >= MANY_SEQUENCES;
+
+	return MIN(rows.count / BLOCK_ROWS, many ? MOST_BLOCKS : MOST_BLOCKS / 2);
+}
+
 struct graph
 graph_new(struct rows rows, struct regime_options options)
 {
-	struct graph graph = {.rows = rows.count,
-	                      .blocks =
-	                          MIN(rows.count / BLOCK_ROWS,
-	                              rows.count < LONG_ROWS ? MOST_BLOCKS / 2 : MOST_BLOCKS)};
+	struct graph graph = {.rows = rows.count, .blocks = blocks_for(rows)};
 
 	if (rows.count < 4 * NARROWEST)
 		return graph;

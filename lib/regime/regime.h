@@ -21,7 +21,6 @@ struct regimes {
 	size_t count;       /* 1 if the signal is the same throughout */
 	size_t switches;    /* from one regime to another */
 	double information; /* nats that a window's regime tells of its nearest neighbour's */
-	size_t blocks;      /* that time was cut into: a visit shorter than two may go unseen */
 	bool periodic;      /* strictly, so that there is one regime at any time scale */
 	uint8_t *label;     /* of each row, numbered as they appear; the caller frees it */
 };

@@ -13,7 +13,7 @@ enum { COARSE_BLOCKS = 32 }; /* for the misfit: long enough to hold whole cycles
 #define SWITCH_POWER 0.56
 #define REPETITION_POWER 2.0
 #define OVERLAP_PRICE 0.21
-#define RECURRENCE_POWER 0.6 /* of the visits to a regime: one that comes back is not drift */
+#define SPECTRAL_OVERLAP_PRICE 0.06 /* the spectra of windows of noise always overlap */
 
 /* What rules a partition out, unless the count is given and all the others are ruled out too. */
 #define RULED_OUT 100.0
@@ -147,11 +147,13 @@ score(const struct graph *graph, const struct partition *p, struct regime_option
 {
 	const size_t blocks = graph->blocks, count = p->count;
 	struct share *between = NEW(count * count, struct share);
-	const double motion = link_information(graph->motion, blocks, p->label, count, between);
+	const double luck = (double)(count * (count - 1)) / 2 / (double)graph->rows;
+	const double motion =
+	    link_information(graph->motion, blocks, p->label, count, between) - luck;
 	struct share *fitted = fit_regimes(graph, p, between);
 	const double left = misfit(fitted, blocks), repeats = repetition(fitted, blocks, p->label);
 	const double switches = (double)p->switches, alike = overlap(between, count);
-	const double visits = (switches + 1) / (double)count;
+	const double overlap_price = options.spectral ? SPECTRAL_OVERLAP_PRICE : OVERLAP_PRICE;
 	const double least_visit =
 	    fmax(LEAST_VISIT, options.dwell / 2 * (double)blocks / (double)graph->rows);
 
@@ -162,8 +164,7 @@ score(const struct graph *graph, const struct partition *p, struct regime_option
 
 	return log(fmax(p->information - NOISE * left * (switches - 1), 1e-5)) -
 	       MISFIT_POWER * log(left + MISFIT_FLOOR) + REPETITION_POWER * log(repeats) -
-	       SWITCH_POWER * log1p(switches) -
-	       OVERLAP_PRICE * alike * (double)(count - 1) / pow(visits, RECURRENCE_POWER) -
+	       SWITCH_POWER * log1p(switches) - overlap_price * alike * (double)(count - 1) -
 	       RULED_OUT * ruled_out;
 }
 
@@ -199,7 +200,6 @@ regime_search(struct rows rows, struct regime_options options)
 		const struct partition *best =
 		    &proposals.best[largest(proposals.score, COUNT(PRICES))];
 
-		regimes.blocks = graph.blocks;
 		regimes.periodic = !options.count && is_periodic(&graph, best);
 		if (!regimes.periodic) {
 			label_rows(&graph, best, regimes.label);
