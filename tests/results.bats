@@ -18,6 +18,7 @@ percent_over() {
 draws() {
 	needs gnuplot
 	silent gnuplot -e "set terminal svg; set output 'figure.svg'" "$1"
+	gnuplot -e "set terminal dumb" "$1" >figure.txt
 }
 
 @test "--segments gives each stay, by row numbers or by the clock as it is spelt" {

@@ -320,7 +320,7 @@ print_figure(struct plot *p)
 	longest = MAX(longest, p->p->states->n > COLOURS ? 9 : 1);
 	puts("# A recording and its states.\n"
 	     "# For a file: gnuplot -e 'set terminal pngcairo size 1400,700' - > figure.png\n"
-	     "set termoption noenhanced; set termoption font ',10'\nset border 3 front lw 0.6; "
+	     "set termoption noenhanced\nset border 3 front lw 0.6; "
 	     "unset key\n"
 	     "set style fill solid noborder");
 	for (size_t c = 0; c < p->colours; c++)
