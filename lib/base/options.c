@@ -80,6 +80,8 @@ help(const struct command *command)
 {
 	printf("usage: %s [OPTION...] %s\n%s\n\n", program, command->operands, command->purpose);
 	const struct flag *heading = help_group(command->flags);
+	if (command->shared)
+		help_group(command->shared);
 	for (help_group(common); heading->key; heading = help_group(heading + 1))
 		printf("\n%s:\n", heading->help);
 	if (command->more)
