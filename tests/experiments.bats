@@ -113,11 +113,11 @@ twice() {
 
 @test "known chains come back, told the count and unaided" {
 	run -0 "$BATS_TEST_DIRNAME/accuracy" -s 1 "$CHAINS"/{paper,skewed,aliased,rare,units}.mc
-	[ "${lines[-1]}" = '10 of 10 runs within 0.02' ]
+	[ "${lines[-1]}" = '10 of 10 runs passed' ]
 }
 
 @test "the accuracy trial fails a chain that cannot be learnt" {
 	lines_of '# Trial size: 2000 rows. / # S / 0 0 / # A / .9 .1 / .5 .5 / # noise / 1' >hidden.mc
 	run -1 "$BATS_TEST_DIRNAME/accuracy" -s 1 hidden.mc
-	[ "${lines[-1]}" = '0 of 2 runs within 0.02' ]
+	[ "${lines[-1]}" = '0 of 2 runs passed' ]
 }
