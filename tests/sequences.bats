@@ -118,6 +118,24 @@ note() {
 	refuses 1 'data:3: field 1: not a time: "soon"' sh -c 'printf "1 2\n2 3\nsoon 4\n3 1\n" >data; thsom-train --time 1 data'
 }
 
+@test "--dt gives the step of a clock that counts, or is coarser than the rows" {
+	cycle 1000 'if (i % 100 < 90) print 2 * i, v' | headed 'n v' >data
+	learns 890 --dt 10ms
+	[ "$(note time-step) $(note gap)" = '0.01s 0.05s' ]
+	thsom-predict --segments model data | awk '{ sum += $4 } END { print sum }' | near 1e-6 9
+	learns 899 --dt 10ms --gap 1s
+	cycle 900 'print day(0, "Y-M-DT") clock(i / 10) "," v' >data
+	learns 899 --dt 0.1
+	learns 899
+	note time-step | tr -d s | near 0.002 0.1
+}
+
+@test "a column of ids that never repeat is no key" {
+	cycle 900 'print "r" i, v' | headed 'id v' >data
+	learns 899
+	[ "$(cycle 900 'print "r" i, v, 1' | headed 'id v w' | thsom-predict --score model | wc -l)" -eq 1 ]
+}
+
 @test "columns that tell the time are left out, wherever they stand" {
 	local row
 

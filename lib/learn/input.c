@@ -1,10 +1,11 @@
 /* Reads the training rows into a store, and decides from all of them which columns to learn. */
+#include <float.h>
+
 #include "learn/private.h"
 
 enum {
 	LIST = 512,             /* bytes of a message */
-	CHUNK_VALUES = 1 << 14, /* read from the store at a time */
-	CACHED_VALUES = 1 << 9,
+	CACHED_VALUES = 1 << 9, /* to go through column by column */
 	EXTRA_MEMORY = 2 << 20, /* bytes of each extra column to hold in memory */
 };
 
@@ -56,12 +57,6 @@ take_rows(void *context)
 	progress("reading: %zu rows", k->in.store->rows);
 }
 
-static size_t
-chunk_of(const struct store *store)
-{
-	return CHUNK_VALUES / store->width + 1;
-}
-
 /* Roles. */
 
 static struct store
@@ -73,33 +68,37 @@ column_of(const struct intake *k, const struct facts *c)
 
 /* Follows each open column for as long as it may have a role, and a known clock as long as any. */
 static void
-watch_columns(struct intake *k, struct facts *clock)
+watch_columns(struct intake *k, const struct facts *clock)
 {
 	const struct store *const store = k->in.store;
-	struct facts *const end = k->facts + k->in.columns.fields;
 	struct row_buffer buffer = {0};
-	bool undecided = true;
 
-	for (size_t first = 0; first < store->rows && undecided; first += chunk_of(store)) {
-		undecided = false;
-		for (struct facts *c = k->facts; c < end; c++) {
+	for (struct chunks all = chunks_of(*store, store); chunks_next(&all);) {
+		bool undecided = false;
+
+		for (struct facts *c = k->facts; c < k->facts + k->in.columns.fields; c++) {
 			const bool open =
 			    c->role == ROLE_OPEN && (c->value != NOWHERE || c->extra != NOWHERE);
+			struct rows rows = all.rows;
+			size_t j = c->value;
 
-			if (!first && (open || c == clock))
+			if (!all.first && (open || c == clock))
 				*c->movement = (struct movement){0};
-			if (c != clock &&
-			    !(open && c->movement->rows <= first && facts_undecided(c)))
+			if (c != clock && !(open && facts_undecided(c)))
 				continue;
-			const struct store column = column_of(k, c);
-			const struct rows rows = store_read(
-			    &column, first, MIN(first + chunk_of(store), store->rows), 0, &buffer);
+			undecided |= open && (j == NOWHERE || k->low[j] < k->high[j]);
+			if (j == NOWHERE) {
+				const struct store extra = column_of(k, c);
 
+				rows = store_read(&extra, all.first, all.first + rows.count, 0,
+				                  &buffer);
+				j = 0;
+			}
 			for (size_t t = 0; t < rows.count; t++)
-				movement_add(c->movement, rows.x[t], rows.mark[t] & ROW_OPENS);
-			undecided |= open && !(c->value != NOWHERE &&
-			                       k->low[c->value] >= k->high[c->value] && first);
+				movement_add(c->movement, rows.x[t * rows.d + j],
+				             rows.mark[t] & ROW_OPENS);
 		}
+		all.store.rows = undecided ? store->rows : 0;
 	}
 	row_buffer_free(&buffer);
 }
@@ -109,7 +108,9 @@ static void
 find_roles(struct intake *k)
 {
 	struct columns *const columns = &k->in.columns;
-	struct facts *const clock = columns->time.count ? &k->facts[*columns->time.field] : NULL;
+	struct facts *const facts = k->facts, *const clock = columns->time.count
+	                                                         ? &facts[*columns->time.field]
+	                                                         : NULL;
 	const bool timed = clock || columns->time.declined,
 	           keyed = columns->key.count || columns->key.declined;
 
@@ -118,27 +119,23 @@ find_roles(struct intake *k)
 		clock->extra = EXTRA_TIME;
 	}
 	watch_columns(k, clock);
-	roles_find(k->facts, columns->fields, false);
-	for (struct facts *c = k->facts; c < k->facts + columns->fields; c++) {
-		const bool stored = c->value != NOWHERE || c->extra != NOWHERE;
+	roles_find(facts, columns->fields, false);
+	for (size_t f = 0; f < columns->fields; f++) {
+		const bool read = facts[f].value != NOWHERE || facts[f].extra != NOWHERE;
 
-		if ((c->role == ROLE_TIME && (timed || !stored) && c != clock) ||
-		    (c->role == ROLE_KEY && (keyed || !stored)))
-			c->role = ROLE_COUNTER;
+		if ((facts[f].role == ROLE_TIME && (timed || !read)) ||
+		    (facts[f].role == ROLE_KEY && (keyed || !read)))
+			facts[f].role = ROLE_COUNTER;
 	}
-	if (clock && (k->how->time || (k->how->list && clock->value != NOWHERE)))
+	if (clock && k->how->time)
 		clock->role = ROLE_GIVEN;
-	if (!timed) {
-		columns->time =
-		    place_named(roles_place(k->facts, columns->fields, ROLE_TIME), k->facts);
-		columns->timing.clocked = columns->time.count;
-		columns->timing.seconds =
-		    columns->time.count &&
-		    movement_is_unix_time(k->facts[*columns->time.field].movement);
-	}
 	if (!keyed)
-		columns->key =
-		    place_named(roles_place(k->facts, columns->fields, ROLE_KEY), k->facts);
+		columns->key = roles_place(facts, columns->fields, ROLE_KEY);
+	if (!timed)
+		columns->time = roles_place(facts, columns->fields, ROLE_TIME);
+	if (!timed && (columns->timing.clocked = columns->time.count))
+		columns->timing.seconds =
+		    movement_is_unix_time(facts[*columns->time.field].movement);
 }
 
 static void
@@ -251,17 +248,13 @@ struct rest {
 };
 
 static struct rest
-rest_of(const struct store *column, double extreme)
+rest_of(const struct store *store, const size_t *place, double extreme)
 {
 	struct rest rest = {0, {INFINITY, -INFINITY}, INFINITY, -INFINITY};
-	struct row_buffer buffer = {0};
 
-	for (size_t first = 0; first < column->rows; first += chunk_of(column)) {
-		const struct rows rows = store_read(
-		    column, first, MIN(first + chunk_of(column), column->rows), 0, &buffer);
-
-		for (size_t t = 0; t < rows.count; t++) {
-			const double x = rows.x[t];
+	for (struct chunks c = chunks_of(store_column(store, place), store); chunks_next(&c);) {
+		for (size_t t = 0; t < c.rows.count; t++) {
+			const double x = c.rows.x[t];
 
 			rest.repeats += x == extreme;
 			if (x == extreme || !(x < rest.low || x > rest.high))
@@ -274,7 +267,6 @@ rest_of(const struct store *column, double extreme)
 			rest.high = fmax(rest.high, x);
 		}
 	}
-	row_buffer_free(&buffer);
 	return rest;
 }
 
@@ -304,52 +296,28 @@ add_sentinel(struct intake *k, double value, size_t field)
 static void
 find_sentinels(struct intake *k, size_t j)
 {
-	struct store *const store = k->in.store;
+	const struct store *const store = k->in.store;
+	double *const ends[] = {&k->low[store->keep[j]], &k->high[store->keep[j]]};
 
 	for (size_t side = 0; side < 2; side++)
-		for (double x = (side ? k->high : k->low)[store->keep[j]];
-		     looks_like_sentinel(x) && isfinite(x);) {
-			const struct store column = store_column(store, &store->keep[j]);
-			const struct rest rest = rest_of(&column, x);
-			const double reach = rest.high - rest.low;
-			const bool far =
-			    fmax(rest.low - x, x - rest.high) > reach || (x < 0 && rest.low >= 0);
+		for (double x; looks_like_sentinel(x = *ends[side]) &&
+		               fabs(*ends[!side] - x) > fabs(x) / 2 &&
+		               store->sentinels < COUNT(store->sentinel);) {
+			bool known = false;
 
-			if (rest.repeats == 1 || !(reach > 0 && far) ||
-			    store->sentinels == COUNT(store->sentinel))
+			for (size_t s = 0; s < store->sentinels; s++)
+				known |= x == store->sentinel[s];
+			if (known)
 				break;
-			if (rest.repeats)
-				add_sentinel(k, x, k->in.columns.field[j]);
-			x = rest.next[side];
+			const struct rest rest = rest_of(store, &store->keep[j], x);
+			const double reach = rest.high - rest.low;
+			if (rest.repeats < 2 || !(reach > 0) ||
+			    !(fmax(rest.low - x, x - rest.high) > reach ||
+			      (x < 0 && rest.low >= 0)))
+				break;
+			add_sentinel(k, x, k->in.columns.field[j]);
+			*ends[side] = rest.next[side];
 		}
-}
-
-/* The first change in each column's value. */
-static double *
-first_steps(const struct intake *k)
-{
-	const struct store *const store = k->in.store;
-	double *const step = NEW(store->d, double);
-	struct row_buffer buffer = {0};
-
-	for (size_t j = 0; j < store->d; j++) {
-		const struct store column = store_column(store, &store->keep[j]);
-		const bool varies = k->low[store->keep[j]] < k->high[store->keep[j]];
-		double opening = NAN;
-
-		for (size_t first = 0; varies && step[j] == 0 && first < store->rows;
-		     first += chunk_of(store)) {
-			const struct rows rows = store_read(
-			    &column, first, MIN(first + chunk_of(store), store->rows), 0, &buffer);
-
-			for (size_t t = 0; t < rows.count && step[j] == 0; t++) {
-				opening = isnan(opening) ? rows.x[t] : opening;
-				step[j] = isnan(rows.x[t]) ? 0 : fabs(rows.x[t] - opening);
-			}
-		}
-	}
-	row_buffer_free(&buffer);
-	return step;
 }
 
 /* Says how many sequences there are.  Unless it only adds to a model, the input needs a move. */
@@ -360,7 +328,7 @@ check_sequences(const struct intake *k, const char *file)
 	const struct reading *const how = k->how;
 	const bool enough = how->like || store->marks.size > store->rows; /* with the empty rows */
 	size_t sequences = 0, length = 0, longest = 0;
-	uint8_t scratch[CHUNK_VALUES];
+	uint8_t scratch[1 << 14];
 
 	for (size_t first = 0; first < store->rows; first += sizeof scratch) {
 		struct rows rows = {.count = MIN(sizeof scratch, store->rows - first)};
@@ -382,6 +350,8 @@ check_sequences(const struct intake *k, const char *file)
 		                             : "to ignore blank lines and gaps, use --join");
 	if (!enough && !how->end && longest <= store->lag)
 		fail("%s: no sequence is longer than the lag of %zu rows", file, store->lag);
+	if (how->gap.option && !k->in.columns.time.count)
+		notice("--gap does nothing, as there is no clock; choose one with --time");
 	if (sequences > 1)
 		notice("found %zu sequences; no transition is counted between them", sequences);
 }
@@ -425,11 +395,14 @@ input_load(struct reader *reader, struct batch batch, const struct reading *how,
 		tell_of_columns(&k);
 	}
 	check_sequences(&k, reader_file(reader));
-	for (size_t j = 0; !how->like && !symbols &&
-	                   !(how->missing && !strcmp(how->missing, "none")) && j < k.in.store->d;
-	     j++)
-		find_sentinels(&k, j);
-	k.in.step = first_steps(&k);
+	k.in.step = NEW(k.in.store->d, double);
+	for (size_t j = 0; j < k.in.store->d; j++) {
+		const size_t stored = k.in.store->keep[j];
+
+		if (!how->like && !symbols && !(how->missing && !strcmp(how->missing, "none")))
+			find_sentinels(&k, j);
+		k.in.step[j] = fmin(fmax(k.high[stored] - k.low[stored], 0), DBL_MAX);
+	}
 	for (size_t e = 0; e < EXTRAS; e++)
 		if (e != EXTRA_LABEL)
 			spool_free(&k.extra[e]);

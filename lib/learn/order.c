@@ -2,9 +2,8 @@
 #include "learn/private.h"
 
 enum {
-	CHUNK_VALUES = 1 << 14, /* read from the store at a time */
-	NUMBERED = 1 << 16,     /* the keys that keep their order; later ones go by their hash */
-	STRETCHES = 8,          /* from which the clock's steps are sampled */
+	NUMBERED = 1 << 16, /* the keys that keep their order; later ones go by their hash */
+	STRETCHES = 8,      /* from which the clock's steps are sampled */
 	STRETCH = 1024,
 	RUN_BYTES = 2 << 20, /* sorted in memory, by each of two threads */
 	MERGE_BYTES = 4 << 20,
@@ -22,24 +21,17 @@ struct ordering {
 	struct spool groups; /* of each row, if there is a key */
 	bool grouped;        /* no group comes back after another */
 	size_t forward, back;
-	struct row_buffer buffer, other;
+	struct row_buffer buffer; /* for the times */
 };
-
-static struct rows
-read_chunk(const struct ordering *o, const struct store *column, size_t first,
-           struct row_buffer *buffer)
-{
-	return store_read(column, first, MIN(first + o->chunk, o->store->rows), 0, buffer);
-}
 
 static struct rows
 read_times(struct ordering *o, size_t first, size_t count)
 {
 	struct rows rows =
-	    store_read(o->time, first, MIN(first + count, o->store->rows), 0, &o->other);
+	    store_read(o->time, first, MIN(first + count, o->store->rows), 0, &o->buffer);
 
 	if (o->swap) {
-		rows.x = memmove(o->other.x, rows.x, rows.count * sizeof *rows.x);
+		rows.x = memmove(o->buffer.x, rows.x, rows.count * sizeof *rows.x);
 		dates_swap(rows.x, rows.count);
 	}
 	return rows;
@@ -65,38 +57,48 @@ group_of(struct words *numbers, uint64_t hash)
 	return number < NUMBERED ? (double)number : NUMBERED + (double)(hash >> 12);
 }
 
+/* Moves several views on together, and returns whether the first has rows. */
+static bool
+all_next(struct chunks *views, size_t count)
+{
+	bool more = false;
+
+	while (count--)
+		more = chunks_next(&views[count]);
+	return more;
+}
+
 /* A group is the rows with one key, up to a blank line or the end of the file. */
 static struct spool
 find_groups(struct ordering *o)
 {
 	struct spool marks = {.room = o->store->marks.room};
-	uint64_t *const hash = NEW(o->chunk, uint64_t), era = 0, last = 0;
+	struct chunks key[PLACE_FIELDS];
 	double *const group = NEW(o->chunk, double), before = -1;
+	uint64_t era = 0, last = 0;
 	struct words numbers = {0};
 
-	for (size_t first = 0; first < o->store->rows; first += o->chunk) {
-		struct rows rows = {0};
+	for (size_t i = 0; i < o->key_count; i++)
+		key[i] = chunks_of(o->keys[i], o->store);
+	while (all_next(key, o->key_count)) {
+		const struct rows rows = key->rows;
 
-		for (size_t i = 0; i < o->key_count; i++) {
-			rows = read_chunk(o, &o->keys[i], first, &o->buffer);
-			for (size_t t = 0; t < rows.count; t++) {
-				era += !i && rows.mark[t] & ROW_OPENS;
-				hash[t] = value_hash(rows.x[t], i ? hash[t] : era);
-			}
-		}
 		for (size_t t = 0; t < rows.count; t++) {
-			group[t] =
-			    hash[t] == last && before >= 0 ? before : group_of(&numbers, hash[t]);
+			uint64_t hash = era += rows.mark[t] & ROW_OPENS;
+
+			for (size_t i = 0; i < o->key_count; i++)
+				hash = value_hash(key[i].rows.x[t], hash);
+			group[t] = hash == last && before >= 0 ? before : group_of(&numbers, hash);
 			o->grouped &= group[t] >= before;
 			rows.mark[t] |= group[t] != before ? ROW_OPENS : 0;
 			before = group[t];
-			last = hash[t];
+			last = hash;
 		}
 		spool_add(&o->groups, group, rows.count * sizeof *group);
 		spool_add(&marks, rows.mark, rows.count);
 	}
 	words_free(&numbers);
-	FREE(hash, group);
+	free(group);
 	return marks;
 }
 
@@ -180,37 +182,36 @@ flush_runs(struct runs *r)
 static void
 make_runs(struct ordering *o, struct runs *r, bool backwards)
 {
-	struct store all = *o->store;
-	const struct store labels = store_labels(&all), groups = store_beside(&all, o->groups);
-	struct row_buffer buffers[2] = {0};
+	const struct store *const store = o->store;
+	struct store others[] = {store_beside(store, o->groups), store_labels(store)};
+	struct chunks views[3] = {chunks_of(*store, store)};
 	double era = 0, now = 0;
+	size_t count = 1;
 
-	all.lag = 1;
-	for (size_t first = 0; first < all.rows; first += o->chunk) {
-		const struct rows rows = read_chunk(o, &all, first, &o->buffer);
-		const double *const time = o->time ? read_times(o, first, o->chunk).x : NULL;
-		const double *const group =
-		    o->key_count ? read_chunk(o, &groups, first, &buffers[0]).x : NULL;
-		const double *const given =
-		    all.labels.size ? read_chunk(o, &labels, first, &buffers[1]).x : NULL;
+	for (size_t i = 0; i < COUNT(others); i++)
+		if (others[i].values.size)
+			views[count++] = chunks_of(others[i], store);
+	while (all_next(views, count)) {
+		const struct rows rows = views->rows;
+		const size_t first = views->first;
+		const double *const time = o->time ? read_times(o, first, rows.count).x : NULL;
 
 		for (size_t t = 0; t < rows.count; t++) {
 			double *const record = r->pending + r->count++ * r->width;
 
 			era += rows.mark[t] & ROW_OPENS;
 			now = time && !(isnan(time[t]) && r->compare == by_time) ? time[t] : now;
-			record[GROUP] = group ? group[t] : era;
+			record[GROUP] = o->key_count ? views[1].rows.x[t] : era;
 			record[INDEX] = (double)(first + t) * (backwards ? -1 : 1);
 			record[TIME] = now;
-			record[LABEL] = given ? given[t] : NAN;
+			record[LABEL] =
+			    views[count - 1].rows.x[t]; /* of no use if there are none */
 			memcpy(record + VALUES, rows.x + t * rows.d, rows.d * sizeof *record);
 			if (r->count == 2 * r->length)
 				flush_runs(r);
 		}
 	}
 	flush_runs(r);
-	row_buffer_free(&buffers[0]);
-	row_buffer_free(&buffers[1]);
 }
 
 /* A place in a run. */
@@ -327,13 +328,14 @@ mark_gaps(struct ordering *o, const struct timing *timing)
 {
 	struct spool marks = {.room = o->store->marks.room};
 	const struct timing rule = *timing;
+	const double unit = rule.unit > 0 ? rule.unit : 1;
 	double before = NAN;
 
 	for (size_t first = 0; first < o->store->rows; first += o->chunk) {
 		const struct rows rows = read_times(o, first, o->chunk);
 
 		for (size_t t = 0; t < rows.count; t++) {
-			const double now = rows.x[t];
+			const double now = rows.x[t] * unit;
 
 			if (rows.mark[t] & ROW_OPENS)
 				before = NAN;
@@ -354,7 +356,7 @@ order_rows(struct store *store, struct store *time, const struct store *keys, si
 	                     time,
 	                     keys,
 	                     key_count,
-	                     CHUNK_VALUES / store->width + 1,
+	                     chunks_of(*store, store).size,
 	                     timing->order == MONTH_FIRST,
 	                     .groups.room = RUN_BYTES,
 	                     .grouped = true};
@@ -390,7 +392,6 @@ order_rows(struct store *store, struct store *time, const struct store *keys, si
 	if (time && !how->join)
 		mark_gaps(&o, timing);
 	row_buffer_free(&o.buffer);
-	row_buffer_free(&o.other);
 	spool_free(&o.groups);
 	spool_free(&times);
 	free(steps);

@@ -61,13 +61,25 @@ store_in_order(const struct store *store)
 
 void row_buffer_free(struct row_buffer *buffer);
 
+/* A pass over a store's rows in the order of storing: for (c = chunks_of(s); chunks_next(&c);) */
+struct chunks {
+	struct store store; /* setting its rows to 0 ends the pass */
+	size_t size, first; /* of the present chunk */
+	struct rows rows;
+	struct row_buffer buffer;
+};
+
+/* They are of a size that suits `whole`, so that views of it keep in step. */
+struct chunks chunks_of(struct store view, const struct store *whole);
+bool chunks_next(struct chunks *chunks);
+
 /* Reads the training input into a store, and decides which of its columns to learn from. */
 
 struct input {
 	struct store *store;        /* NULL if there were no rows */
 	const struct store *labels; /* of its rows, under --label */
 	struct columns columns;
-	double *step; /* for each column, the first change in its value; 0 if it has none */
+	double *step; /* for each column, the range of its values */
 };
 
 /*

@@ -148,3 +148,25 @@ row_buffer_free(struct row_buffer *buffer)
 {
 	FREE(buffer->stored, buffer->x, buffer->extended, buffer->stored_mark, buffer->mark);
 }
+
+struct chunks
+chunks_of(struct store view, const struct store *whole)
+{
+	enum { VALUES = 1 << 14 };
+
+	view.lag = 1;
+	return (struct chunks){view, .size = VALUES / whole->width + 1};
+}
+
+bool
+chunks_next(struct chunks *c)
+{
+	c->first += c->rows.count;
+	if (c->first >= c->store.rows) {
+		row_buffer_free(&c->buffer);
+		return false;
+	}
+	c->rows =
+	    store_read(&c->store, c->first, MIN(c->first + c->size, c->store.rows), 0, &c->buffer);
+	return true;
+}

@@ -3,8 +3,6 @@
 
 #include "learn/private.h"
 
-enum { CHUNK = 1 << 14 }; /* rows */
-
 struct model *
 symbols_model(const struct words *words, const struct columns *columns, size_t lag)
 {
@@ -108,19 +106,13 @@ count_rows(struct counter *c, struct rows rows, const size_t *state)
 static bool
 has_header(const struct input *in, const struct words *words)
 {
-	const struct store column = store_column(in->store, in->store->keep);
 	bool header = in->columns.fields == 1 && !in->columns.name && words->count > 1 &&
 	              isnan(value_of(*words->word));
-	struct row_buffer buffer = {0};
 
-	for (size_t first = 0; header && first < column.rows; first += CHUNK) {
-		const struct rows rows =
-		    store_read(&column, first, MIN(first + CHUNK, column.rows), 0, &buffer);
-
-		for (size_t t = 0; t < rows.count; t++)
-			header &= rows.x[t] != 0 || rows.mark[t] & ROW_FILE;
-	}
-	row_buffer_free(&buffer);
+	for (struct chunks c = chunks_of(*in->store, in->store); chunks_next(&c);
+	     c.store.rows *= header)
+		for (size_t t = 0; t < c.rows.count; t++)
+			header &= c.rows.x[t] != 0 || c.rows.mark[t] & ROW_FILE;
 	if (header)
 		notice("took \"%s\" for a header, as it never comes again in a file", *words->word);
 	return header;
@@ -176,18 +168,12 @@ symbols_count(struct reader *reader, struct batch batch, const struct reading *h
 
 	struct counter c = {symbols_model(&chosen, &columns, lag), NEW(lag, size_t), 0,
 	                    columns.end ? state[end] : NOWHERE};
-	struct row_buffer buffer = {0};
-	for (size_t first = 0; in.store && first < in.store->rows; first += CHUNK) {
-		const struct store column = store_column(in.store, in.store->keep);
-
-		count_rows(&c,
-		           store_read(&column, first, MIN(first + CHUNK, column.rows), 0, &buffer),
-		           state);
-	}
+	if (in.store)
+		for (struct chunks all = chunks_of(*in.store, in.store); chunks_next(&all);)
+			count_rows(&c, all.rows, state);
 	close_sequence(&c);
 	if (!how->like && total(c.model->chain.counts, chosen.count * chosen.count) == 0)
 		fail("%s: no symbol is followed by another", reader_file(reader));
-	row_buffer_free(&buffer);
 	input_free(&in);
 	FREE(chosen.word, state, c.past);
 	return c.model;

@@ -359,6 +359,8 @@ roles_read(struct columns *columns, const struct blocks *blocks)
 		columns->timing.seconds = *unit == 's';
 		columns->timing.irregular = unit[*unit == 's'] == ' ';
 	}
+	if (block[NOTE_UNIT].rows)
+		columns->timing.unit = note_number(&block[NOTE_UNIT], &unit);
 	if (block[NOTE_GAP].rows)
 		columns->timing.gap = note_number(&block[NOTE_GAP], &unit);
 	if (missing->rows)
@@ -406,6 +408,7 @@ roles_write(const struct columns *columns)
 		       columns->timing.order == MONTH_FIRST ? "month" : "day");
 	time_write(NOTE_STEP, columns->timing.step, columns->timing.seconds,
 	           columns->timing.irregular);
+	time_write(NOTE_UNIT, columns->timing.unit, true, false);
 	time_write(NOTE_GAP, columns->timing.gap, columns->timing.seconds, false);
 	if (columns->missing)
 		printf("# %s: %s\n", block_names[NOTE_MISSING], columns->missing);

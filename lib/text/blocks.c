@@ -29,6 +29,7 @@ const char *const block_names[BLOCK_KINDS] = {
     [NOTE_END] = "end-state",
     [NOTE_DATES] = "dates",
     [NOTE_STEP] = "time-step",
+    [NOTE_UNIT] = "time-unit",
     [NOTE_GAP] = "gap",
     [NOTE_MISSING] = "missing",
     [BLOCK_PERIOD] = "period",

@@ -189,22 +189,27 @@ holds_dates(const struct facts *facts)
 	return facts->content == HOLDS_DATES || facts->compact;
 }
 
-/* Without time to watch the rows, dates are the clock, and otherwise names decide. */
+/*
+ * Without time to watch the rows, dates are the clock, and otherwise names decide.  "id" may be
+ * each row's own, and the step of a clock of numbers is not known in time to scale it to --dt.
+ */
 static struct place
 place_at_sight(const struct scanner *s, enum role role)
 {
 	const struct facts *const facts = s->layout.facts;
-	struct place place =
-	    role == ROLE_TIME ? roles_calendar(facts, s->layout.fields) : (struct place){0};
+	const size_t fields = s->layout.fields;
+	const struct place calendar =
+	    role == ROLE_TIME ? roles_calendar(facts, fields) : (struct place){0};
 
-	for (int dates = role == ROLE_TIME; dates >= 0; dates--)
-		for (size_t f = 0; f < s->layout.fields && !place.count; f++)
-			if (facts[f].role == ROLE_OPEN &&
-			    (dates ? facts[f].content == HOLDS_DATES
-			           : role_by_name(facts[f].name) == role &&
-			                 (role == ROLE_KEY || facts[f].content == HOLDS_NUMBERS)))
-				place = (struct place){.count = 1, .field = {f}};
-	return place.count == 1 && role == ROLE_TIME ? whole_stamp(s, *place.field) : place;
+	for (size_t f = 0; role == ROLE_TIME && !calendar.count && f < fields; f++)
+		if (facts[f].role == ROLE_OPEN && facts[f].content == HOLDS_DATES)
+			return whole_stamp(s, f);
+	for (size_t f = 0; !calendar.count && f < fields; f++)
+		if (facts[f].role == ROLE_OPEN && role_by_name(facts[f].name) == role &&
+		    (role == ROLE_KEY ? strlen(facts[f].name) > 2
+		                      : facts[f].content == HOLDS_NUMBERS && !s->how.dt.option))
+			return (struct place){.count = 1, .field = {f}};
+	return calendar;
 }
 
 /* Values. */
@@ -257,6 +262,22 @@ choose_unaided(struct scanner *s, struct plan *plan)
 		           "symbols are one column, not %zu: choose with -c", count);
 }
 
+/* A whole number in front that has not changed yet may be the first recording's. */
+static bool
+has_measurements(const struct facts *facts, size_t fields)
+{
+	bool leading = true;
+
+	for (const struct facts *c = facts; c < facts + fields; c++) {
+		leading &= c->role != ROLE_OPEN ||
+		           (c->movement->low == c->movement->high && c->movement->rows > 1);
+		if (c->content == HOLDS_NUMBERS && c->role == ROLE_OPEN &&
+		    (!leading || c->movement->fractional))
+			return true;
+	}
+	return false;
+}
+
 /*
  * The first rows show whether there are numbers to learn, and which dates are the clock.  Other
  * roles wait for all the rows, so each column that may have one is read, as a value or an extra.
@@ -264,43 +285,31 @@ choose_unaided(struct scanner *s, struct plan *plan)
 static void
 choose_for_training(struct scanner *s, struct plan *plan)
 {
+	const struct reading *const how = &s->how;
 	struct facts *const facts = s->layout.facts;
 	const size_t fields = s->layout.fields;
 	struct place *const time = &plan->extra[EXTRA_TIME];
-	const bool timed = time->count || time->declined;
-	bool numbers = false, leading = true;
 
-	if (!timed)
+	if (!how->time)
 		*time = roles_calendar(facts, fields);
-	give_role(facts, time, timed ? ROLE_GIVEN : ROLE_TIME);
-	for (size_t f = 0; !s->how.list && f < fields; f++)
-		facts[f].value =
-		    facts[f].content == HOLDS_NUMBERS && facts[f].role == ROLE_OPEN ? 0 : NOWHERE;
-	roles_find(facts, fields, s->how.symbols && !s->how.list);
-	for (size_t f = 0; f < fields; f++) {
-		const struct movement *const m = facts[f].movement;
-
-		if (facts[f].role == ROLE_TIME && holds_dates(&facts[f]) && !time->count &&
-		    !time->declined)
+	give_role(facts, time, how->time ? ROLE_GIVEN : ROLE_TIME);
+	for (size_t f = 0; !how->list && f < fields; f++)
+		if (facts[f].content == HOLDS_NUMBERS && facts[f].role == ROLE_OPEN)
+			facts[f].value = 0; /* so that roles_find() leaves one of them */
+	roles_find(facts, fields, how->symbols && !how->list);
+	for (size_t f = 0; f < fields && !how->time && !time->count; f++)
+		if (facts[f].role == ROLE_TIME && holds_dates(&facts[f])) {
 			*time = whole_stamp(s, f);
-		/* A whole number in front that has not changed yet may be the first recording's. */
-		leading &= facts[f].role != ROLE_OPEN || m->low == m->high;
-		numbers |= facts[f].value != NOWHERE && facts[f].role == ROLE_OPEN &&
-		           (!leading || m->fractional || m->rows < 2);
-	}
-	give_role(facts, time, timed ? ROLE_GIVEN : ROLE_TIME);
-	size_t words = 0;
-	for (size_t f = 0; f < fields; f++)
-		words += facts[f].content == HOLDS_WORDS && facts[f].role == ROLE_OPEN;
-	const bool symbols =
-	    s->how.symbols == SYMBOLS_ALWAYS || (s->how.symbols && words && !numbers);
-	for (size_t f = 0; !s->how.list && f < fields; f++)
-		if (facts[f].value != NOWHERE && !holds_dates(&facts[f]) &&
-		    (facts[f].role != ROLE_TIME || time->count < 2) &&
-		    (!symbols || (words && !numbers)))
-			facts[f].role = symbols ? ROLE_COUNTER : ROLE_OPEN;
-	if (!s->how.list)
-		choose_unaided(s, plan);
+			give_role(facts, time, ROLE_TIME);
+		}
+	if (how->list)
+		return;
+	const bool words = how->symbols && take(&plan->columns, facts, 1 << HOLDS_WORDS) &&
+	                   !has_measurements(facts, fields);
+	for (size_t f = 0; f < fields && (words || !plan->symbols); f++)
+		if (facts[f].value != NOWHERE && !facts[f].compact)
+			facts[f].role = words ? ROLE_COUNTER : ROLE_OPEN;
+	choose_unaided(s, plan);
 }
 
 static void
@@ -382,25 +391,27 @@ choose_alike(struct scanner *s, struct plan *plan, const char *owner)
 
 	columns->count = parts.count ? parts.count : like->count;
 	RESIZE(columns->field, columns->count);
-	if (parts.count)
+	if (parts.count) {
 		memcpy(columns->field, parts.field, parts.count * sizeof *parts.field);
-	else if (like->name && layout->name && !like->symbol.count &&
-	         match_names(s, columns, owner))
 		return;
-	else if (layout->fields == like->fields && !(layout->row_names && like->field[0] == 0) &&
-	         !like->symbol.count)
+	}
+	if (like->name && layout->name && !like->symbol.count && match_names(s, columns, owner))
+		return;
+	if (layout->fields == like->fields && !(layout->row_names && like->field[0] == 0) &&
+	    !like->symbol.count) {
 		memcpy(columns->field, like->field, like->count * sizeof *like->field);
-	else if (match_count(s, plan, like->count) ||
-	         (like->symbol.count && match_count(s, plan, like->symbol.count)))
 		return;
-	else if (like->fields > like->count)
+	}
+	if (match_count(s, plan, like->count) ||
+	    (like->symbol.count && match_count(s, plan, like->symbol.count)))
+		return;
+	if (like->fields > like->count)
 		WINDOW_SAY(fail, &s->input, layout->first,
 		           "found %zu field%s, but %s has %zu, of which it uses %zu",
 		           layout->fields, plural((double)layout->fields), owner, like->fields,
 		           MAX(like->count, like->symbol.count));
-	else
-		WINDOW_SAY(fail, &s->input, layout->first, "found %zu column%s, but %s has %zu",
-		           columns->count, plural((double)columns->count), owner, like->count);
+	WINDOW_SAY(fail, &s->input, layout->first, "found %zu column%s, but %s has %zu",
+	           columns->count, plural((double)columns->count), owner, like->count);
 }
 
 /* Checks the values' fields, makes several of symbols one, and takes their names and periods. */

@@ -296,14 +296,16 @@ read_form(const struct form *form, const char *text, double *part)
 	}
 	const uint64_t digits = load_digits(text + form->at) & form->clock,
 	               pairs = 10 * digits + (digits >> 8);
-	const int64_t hour = pairs & 0xff, minute = pairs >> 24 & 0xff, second = pairs >> 48 & 0xff;
+	const uint64_t hour = pairs & 0xff, minute = pairs >> 24 & 0xff,
+	               second = pairs >> 48 & 0xff;
 
 	if (form->decimals)
 		*part = (double)(int64_t)join_digits(load_digits(text + form->at + 9)
 		                                     << (64 - 8 * form->decimals)) /
 		        powers_of_ten[form->decimals];
-	return faults || minute > 60 || second > 60 ? NAN
-	                                            : (double)(3600 * hour + 60 * minute + second);
+	return faults || minute > 60 || second > 60
+	           ? NAN
+	           : (double)(int64_t)(3600 * hour + 60 * minute + second);
 }
 
 size_t

@@ -483,7 +483,11 @@ void survey(struct scanner *s, bool alone);
 /* Goes on to set their movements. */
 void survey_movements(struct scanner *s);
 
-bool is_compact_date(struct field field);
+/* A word as a number, that tells it from others. */
+double word_value(struct field field);
+
+/* With a new string of the fields' names. */
+struct place place_named(struct place place, const struct facts *facts);
 
 /* The role that a name alone suggests: ROLE_TIME, ROLE_KEY or ROLE_OPEN. */
 enum role role_by_name(const char *name);

@@ -552,9 +552,9 @@ begin_timing(struct reader *reader)
 	}
 	if (s->how.unordered)
 		return;
-	timing_settle(timing, NULL, 0, 0, &s->how);
 	if (time->count || reader->first.extra[EXTRA_KEY].count)
 		reader->sequences = sequences_new(&s->how, timing);
+	timing_settle(timing, NULL, 0, 0, &s->how);
 }
 
 /* Keeps what later files, and the caller, will want to know of the first. */

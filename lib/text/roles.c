@@ -72,6 +72,12 @@ enum meaning {
 static enum meaning
 meaning_of(const char *name)
 {
+	static const char subjects[] =
+	    " user uid id subject subj participant patient person customer client "
+	    "visitor session ";
+	static const char recordings[] =
+	    " trace trial run recording track trajectory traj sequence series episode replica "
+	    "replicate molecule animal mouse device sensor station machine unit host ip file case ";
 	static const char *const names[] = {
 	    [YEAR] = " year yr yyyy ",
 	    [MONTH] = " month mon mo ",
@@ -82,12 +88,8 @@ meaning_of(const char *name)
 	    [PERIOD] = " week weekday quarter dow doy dayofweek dayofyear ",
 	    [TIME] = " t ts ms seconds secs millis minutes hours days clock elapsed utc unix ",
 	    [COUNTER] = " step frame index idx sample tick row n i seq counter iteration ",
-	    [SUBJECT] = " user uid id subject subj participant patient person customer client "
-	                "visitor session ",
-	    [RECORDING] =
-	        " trace trial run recording track trajectory traj sequence series episode replica "
-	        "replicate "
-	        "molecule animal mouse device sensor station machine unit host ip file case ",
+	    [SUBJECT] = subjects,
+	    [RECORDING] = recordings,
 	    [LABEL] =
 	        " label class state status mode stage phase activity action event page condition ",
 	};
@@ -330,5 +332,5 @@ roles_place(const struct facts *facts, size_t fields, enum role role)
 	for (size_t f = 0; f < fields && place.count < PLACE_FIELDS; f++)
 		if (facts[f].role == role)
 			place.field[place.count++] = f;
-	return place;
+	return place_named(place, facts);
 }

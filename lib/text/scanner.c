@@ -195,13 +195,15 @@ static void
 tile_begin(const struct scanner *s, struct tile *tile, const char *text, size_t room)
 {
 	if (!tile->edge) {
-		RESIZE(tile->edge, room + TILE_SPARE);
+		tile->edge = NEW(room + TILE_SPARE, uint32_t);
 		RESIZE(tile->value, room + TILE_SPARE);
 	}
-	*tile = (struct tile){LINE_ROW,         text,        0,
-	                      s->layout.fields, tile->line,  s->layout.separator,
-	                      tile->edge,       tile->value, true};
-	*tile->edge = 0;
+	tile->kind = LINE_ROW;
+	tile->text = text;
+	tile->rows = 0;
+	tile->fields = s->layout.fields;
+	tile->separator = s->layout.separator;
+	tile->plain = true;
 }
 
 bool

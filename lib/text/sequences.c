@@ -52,10 +52,16 @@ timing_settle(struct timing *timing, double *steps, size_t count, double now,
 		                  : 0;
 	}
 	if (how->dt.amount > 0) {
-		timing->seconds |= how->dt.seconds || !timing->clocked;
+		const double unit = how->dt.amount / timing->step;
+
+		if (timing->clocked && !timing->seconds && isfinite(unit) &&
+		    fabs(unit - 1) > NEAR) {
+			timing->unit = unit;
+			timing->gap *= unit;
+		}
 		timing->step = how->dt.amount;
+		timing->seconds = true;
 		timing->irregular = false;
-		timing->gap = timing->clocked ? GAP_STEPS * timing->step : 0;
 	}
 	if (how->gap.amount > 0)
 		timing->gap = duration_time(how->gap, timing);
@@ -126,6 +132,7 @@ sequences_mark(struct sequences *q, struct rows rows, double *time, const uint32
 		stream->era = q->era;
 		stream->time = opens ? NAN : stream->time;
 		if (time && !isnan(time[t])) {
+			time[t] *= q->timing->unit > 0 ? q->timing->unit : 1;
 			const double now = time[t], step = clock_step(stream->time, now);
 
 			opens |= take_step(q, step, now);

@@ -21,7 +21,7 @@ votes_cast(const struct votes *votes)
 	       votes->of[FIELD_WORD];
 }
 
-bool
+static bool
 is_compact_date(struct field field)
 {
 	return (field.length == 8 || field.length == 12 || field.length == 14) &&

@@ -241,6 +241,7 @@ enum block_name {
 	NOTE_DATES,
 	NOTE_STEP,
 	NOTE_GAP,
+	NOTE_UNIT,
 	NOTE_MISSING,
 	NOTE_PARENT,
 	BLOCK_FIELDS,
@@ -324,8 +325,10 @@ struct place {
 enum date_order { ORDER_UNKNOWN, DAY_FIRST, MONTH_FIRST }; /* in a date such as 01/02/2024 */
 
 struct timing {
-	double step;  /* the usual time from row to row; 0 if there is neither a clock nor --dt */
-	double gap;   /* a longer step ends a sequence; 0 if none does */
+	double step; /* the usual time from row to row; 0 if there is neither a clock nor --dt */
+	double gap;  /* a longer step ends a sequence; 0 if none does */
+	double
+	    unit; /* the seconds in one of the clock's, if --dt showed that they differ; else 0 */
 	bool seconds; /* the unit of both, beside dates or --dt; otherwise it is the clock's own */
 	bool irregular; /* the steps vary, so `step` is their mean */
 	bool clocked;   /* the rows have a clock */
@@ -380,17 +383,6 @@ struct reading {
 	/* The row options.  Any that is not given is as in `like`. */
 	const char *list, *time, *by, *missing;
 	struct duration dt, gap;
-	bool join;
-
-	const char *end; /* --end, to be recorded */
-	bool unordered;  /* the caller takes all the rows, and finds their sequences itself */
-	bool labelled;  /* the first line is a header and the first field a name, even if numbers */
-	bool no_values; /* only the kept fields are wanted */
-
-	const char *keep;  /* a list of fields to pass on as they are spelt, or NULL */
-	bool stamps;       /* pass on the clock's spelling too */
-	const char *label; /* a column to read apart from the values, as numbers in `labels` */
-	struct words *labels;
 
 	/*
 	 * The columns a model was trained on, or NULL to take every column of numbers.  Without a
@@ -398,10 +390,21 @@ struct reading {
 	 */
 	const struct columns *like;
 
+	const char *keep;  /* a list of fields to pass on as they are spelt, or NULL */
+	const char *label; /* a column to read apart from the values, as numbers in `labels` */
+	const char *end;   /* --end, to be recorded */
+	struct words *labels;
+
 	/* Symbols are read as their numbers in `words`, which grows unless it is `closed`. */
-	enum symbols symbols;
 	struct words *words;
+	enum symbols symbols;
 	bool closed; /* a word not there is read as words->count */
+
+	bool join;      /* --join */
+	bool stamps;    /* pass on the clock's spelling too */
+	bool unordered; /* the caller takes all the rows, and finds their sequences itself */
+	bool labelled;  /* the first line is a header and the first field a name, even if numbers */
+	bool no_values; /* only the kept fields are wanted */
 };
 
 /* The options of every program that reads rows: -c --time --dt --gap --by --missing --join. */
@@ -435,7 +438,7 @@ struct batch {
 	const double *label;       /* NaN if missing */
 	const struct field *kept;  /* `keeps` entries for each row */
 	size_t keeps;
-	double *extra[EXTRAS]; /* for the unordered, with words as word_value() gives them */
+	double *extra[EXTRAS]; /* for the unordered, with words as their hashes */
 
 	/*
 	 * The blank lines before each row and, in one entry more, after the last.  The join between
@@ -537,9 +540,8 @@ bool facts_undecided(const struct facts *facts);
 /* Gives the open columns their roles, but leaves something to learn: numbers, or else `words`. */
 void roles_find(struct facts *facts, size_t fields, bool words);
 
-/* The fields with this role; and the same with their names, which the caller frees. */
+/* The fields with this role.  The caller frees their name. */
 struct place roles_place(const struct facts *facts, size_t fields, enum role role);
-struct place place_named(struct place place, const struct facts *facts);
 
 static inline uint64_t
 value_hash(double value, uint64_t seed)
@@ -549,9 +551,6 @@ value_hash(double value, uint64_t seed)
 	memcpy(&word, &value, sizeof word);
 	return random_stream(seed, word).state;
 }
-
-/* A word as a number, that tells it from others. */
-double word_value(struct field field);
 
 /* Clocks: their steps, and where they end a sequence. */
 
