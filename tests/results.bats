@@ -162,6 +162,12 @@ draws() {
 	tail -n 10000 words | thsom-predict -p rarity model | percent_over 5 | holds '$1 > 14 && $1 < 24'
 }
 
+@test "a burst of faults among the training rows does not hide the next one" {
+	two
+	mcgen -n 3000 chain | awk 'NR > 1000 && NR <= 1020 { $1 += 20 + NR % 7 * 9 } 1' | thsom-train -q --plain -k 2 >model
+	echo 17 | thsom-predict -p rarity model | holds '$1 > 1000'
+}
+
 @test "rarity stays finite, and rises, far beyond the rows seen" {
 	two
 	mcgen -n 2000 chain | thsom-train >model

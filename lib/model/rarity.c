@@ -15,18 +15,59 @@
 #define RANGE_GRACE 0.25 /* and of a value that is this share of the range beyond it */
 
 enum {
-	TAIL_ROWS = 8, /* from fewer rows than this, a quantile is extrapolated instead */
-	SHORT_RUN = 4, /* rows: a run no longer than this is always ordinary */
+	TAIL_ROWS = 8,         /* from fewer rows than this, a quantile is extrapolated instead */
+	TOP_ROWS = 32,         /* the most surprising */
+	EPISODE_ROWS = 8,      /* of those, close together: by chance it is rarely half as many */
+	MOST_EPISODES = 2,     /* more are ordinary for these data */
+	LONGEST_EPISODE = 128, /* rows */
+	SHORT_RUN = 4,         /* rows: a run no longer than this is always ordinary */
 };
 
-size_t
-rarity_fit(double *quantile, double *surprise, size_t rows)
+/* Moves the numbers to the front, and returns how many there are. */
+static size_t
+compact(double *surprise, size_t rows)
 {
 	size_t count = 0;
 
 	for (size_t t = 0; t < rows; t++)
 		if (!isnan(surprise[t]))
 			surprise[count++] = MIN(surprise[t], MOST_SURPRISE);
+	return count;
+}
+
+/* Leaves out the worst short stretch, if it has more of the most surprising rows than chance
+ * allows: a fault among the training rows should not hide the next one. */
+static size_t
+drop_episode(double *surprise, size_t count)
+{
+	const size_t length = MIN(count / TOP_ROWS, LONGEST_EPISODE);
+	size_t most = 0, end = 0;
+
+	if (length < EPISODE_ROWS)
+		return count;
+	double *sorted = COPY(surprise, count);
+	partition(sorted, count, count - TOP_ROWS - 1);
+	const double high = sorted[count - TOP_ROWS - 1];
+	for (size_t t = 0, held = 0; t < count; t++) {
+		held += surprise[t] > high;
+		held -= t >= length && surprise[t - length] > high;
+		end = held > most ? MAX(t + 1, length) : end;
+		most = MAX(most, held);
+	}
+	free(sorted);
+	if (most < EPISODE_ROWS)
+		return count;
+	memmove(surprise + end - length, surprise + end, (count - end) * sizeof *surprise);
+	return count - length;
+}
+
+size_t
+rarity_fit(double *quantile, double *surprise, size_t rows)
+{
+	size_t count = compact(surprise, rows);
+
+	for (int i = 0; i < MOST_EPISODES; i++)
+		count = drop_episode(surprise, count);
 	for (size_t k = 0; !count && k < QUANTILES; k++)
 		quantile[k] = MOST_SURPRISE + (double)k;
 
