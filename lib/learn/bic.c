@@ -31,7 +31,13 @@ parameters_of(const struct model *m)
 double
 bic_penalty(const struct model *m, double rows)
 {
-	return parameters_per_state(m) * log(rows) / 2;
+	/* Most correlations are alike in all states, so past a few they cost a nat each, as in AIC.
+	 */
+	const double d = (double)m->d;
+	const double cheap =
+	    m->emission.spread == SPREAD_FULL ? d * fmax(d - 1 - FEW_COLUMNS, 0) / 2 : 0;
+
+	return (parameters_per_state(m) - cheap) * log(rows) / 2 + cheap;
 }
 
 double

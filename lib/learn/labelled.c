@@ -13,8 +13,8 @@ enum {
 	MOST_PASSES = 20, /* of EM, where rows have no label */
 };
 
-#define TIE 0.01          /* of an error */
-#define CLEARLY_FEWER 0.9 /* times the errors of the best so far, to replace it */
+#define PREFERENCE 0.1     /* what each step from the expected penalty adds to the errors */
+#define CLEARLY_FEWER 0.75 /* times the errors of the best so far, to replace it */
 
 /* In order of preference.  The others are of one neuron a state, with this spread. */
 enum design { LOOKING_BACK, OWN_NOISE, SHARED_NOISE, DESIGNS };
@@ -160,12 +160,14 @@ cross_validate(struct learner *l, const struct store *sample, const label *state
 			struct model *m = fit_design(design, l, sample, shown, count);
 
 			for (size_t p = 0; p < COUNT(penalties); p++) {
+				/* Regimes are expected to need a large penalty, and levels a small
+				 * one. */
+				const size_t rank = m->emission.taps ? COUNT(penalties) - 1 - p : p;
+
 				m->states.penalty = penalties[p];
-				/* A tie goes to the most for regimes, and the least for levels. */
 				errors[design][p] +=
-				    m->emission.taps ? TIE * (double)(COUNT(penalties) - 1 - p) : 0;
-				errors[design][p] +=
-				    count_errors(m, sample_rows(sample), states, shown);
+				    (count_errors(m, sample_rows(sample), states, shown) + 0.25) *
+				    (1 + PREFERENCE * (double)rank);
 			}
 			model_free(m);
 		}

@@ -26,7 +26,7 @@ enum {
 static size_t
 neuron_work(const struct model *m)
 {
-	return NEURON_WORK + model_width(m) * (model_width(m) + 1) / 2;
+	return NEURON_WORK + (model_moments(m) + model_width(m)) / 2;
 }
 
 /* A neuron as wide as the data, whose earlier rows say nothing. */
@@ -36,7 +36,7 @@ blank_with(const struct model *blank, const size_t *tap, size_t taps)
 	struct model *m = model_select(blank, NULL, 1);
 	const size_t d = m->d, width = (taps + 1) * d;
 
-	m->emission.spread = 2 * d <= MOST_WIDTH ? SPREAD_FULL : SPREAD_DIAG;
+	m->emission.spread = d <= MOST_WIDTH ? SPREAD_FULL : SPREAD_DIAG;
 	model_set_taps(m, tap, taps);
 	free(m->states.owner);
 	m->states = (struct states){.count = 1, .owner = NEW(1, size_t)};
@@ -110,7 +110,9 @@ score_of(const struct model *m, struct fit fit)
 	double count = 2 * (double)(m->n - 1) /* for the moves */;
 
 	for (size_t i = 0; i < m->n; i++)
-		count += regression_parameters(m->d, inputs, m->chain.visits[i]);
+		count += m->emission.covariance
+		             ? regression_parameters(m->d, inputs, m->chain.visits[i])
+		             : 2 * (double)m->d;
 	return fit.log_likelihood - count;
 }
 
@@ -168,6 +170,19 @@ parts_free(struct part *part, size_t count)
 	free(part);
 }
 
+/* Without a covariance, the column that is widest for its scale stands in for the axis below. */
+static void
+split_column(struct model *m, size_t i, size_t k)
+{
+	const double *noise = m->emission.noise + i * m->d, *scale = m->scaling.scale;
+	size_t j = 0;
+
+	for (size_t c = 0; c < m->d; c++)
+		j = noise[c] / scale[c] > noise[j] / scale[j] ? c : j;
+	*model_mean(m, i, j) -= noise[j];
+	*model_mean(m, k, j) += noise[j];
+}
+
 /* Moves two copies of a neuron apart along its principal axis, keeping their pooled moments. */
 static void
 split_pair(struct model *m, size_t i, size_t k)
@@ -202,7 +217,7 @@ split_pair(struct model *m, size_t i, size_t k)
 static struct model *
 doubled(const struct model *m)
 {
-	const double enough = ROWS_TO_SPLIT * (double)(model_width(m) + 2);
+	const double enough = ROWS_TO_SPLIT * (double)(MIN(model_width(m), MOST_WIDTH) + 2);
 	size_t *from = NEW(2 * m->n, size_t), n = 0;
 
 	for (size_t i = 0; i < m->n; i++)
@@ -213,7 +228,7 @@ doubled(const struct model *m)
 	struct model *more = n > m->n ? model_select(m, from, n) : NULL;
 	for (size_t i = 0; more && i + 1 < n; i++)
 		if (from[i] == from[i + 1]) {
-			split_pair(more, i, i + 1);
+			(m->emission.covariance ? split_pair : split_column)(more, i, i + 1);
 			more->chain.visits[i + 1] = more->chain.visits[i] /= 2;
 		}
 	if (more)

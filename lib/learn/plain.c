@@ -4,6 +4,7 @@
 #include "learn/private.h"
 
 enum {
+	MOST_FULL = 256,         /* columns under full covariance, unless the rows are more */
 	SAMPLE = 32768,          /* rows that the search runs on */
 	SAMPLE_VALUES = 1 << 20, /* and fewer if they are wide */
 	MOST_UNAIDED = 256,      /* neurons */
@@ -54,6 +55,10 @@ learner_new(const struct store *store, const struct input *in, size_t count, enu
             uint64_t seed)
 {
 	struct learner l = {.store = store, .count = count, .random = random_stream(seed, 0)};
+
+	if (spread == SPREAD_FULL && store->d > MOST_FULL && store->d >= store->rows)
+		fail("--spread full needs more rows than the %zu columns, but there are %zu",
+		     store->d, store->rows);
 	struct model *m = l.blank = model_new(1, store->d, SPREAD_DIAG);
 
 	take_sample(&l, 1);
@@ -129,9 +134,27 @@ sample_is_large(const struct learner *l)
 	return l->sample->rows >= 2 * SMALL_SAMPLE;
 }
 
+/* In many columns, one full covariance spans far-apart groups so well that splitting finds none. */
+static struct model *
+start_from_diagonal(struct learner *l)
+{
+	learner_set_spread(l, SPREAD_DIAG);
+	const struct found found = first_search(l, NULL);
+
+	learner_set_spread(l, SPREAD_FULL);
+	model_set_spread(found.model, SPREAD_FULL);
+	model_free(found.runner_up);
+	return found.model;
+}
+
 struct found
 first_search(struct learner *l, struct model *start)
 {
+	if (l->blank->emission.spread == SPREAD_FULL && l->blank->d > FEW_COLUMNS &&
+	    (!start || start->n == 1)) {
+		model_free(start);
+		start = start_from_diagonal(l);
+	}
 	return search_sample(l, start ? start : model_select(l->blank, NULL, 1),
 	                     sample_is_large(l) ? SMALL_SAMPLE : SIZE_MAX, true);
 }

@@ -195,6 +195,8 @@ void calibrate(struct model *model, const struct store *store, const struct mode
 
 /* What a model is worth, and how long to go on improving it. */
 
+enum { FEW_COLUMNS = 8 }; /* beyond which a full covariance has far more parameters than a mean */
+
 /* How many numbers a model has learnt: for each state, and in all with its transitions. */
 double parameters_per_state(const struct model *model);
 double parameters_of(const struct model *model);
@@ -459,7 +461,7 @@ struct model *seeds_scattered(const struct model *blank, struct pass pass, size_
 
 /* Neurons that look back. */
 
-enum { MOST_WIDTH = 96 }; /* values in an extended row */
+enum { MOST_WIDTH = 128 }; /* values in an extended row */
 
 struct labelled {
 	struct rows rows;

@@ -7,6 +7,7 @@
 #define MOST_TAPS 12      /* besides a long season */
 
 enum {
+	TRIAL_WIDTH = 96,     /* values in an extended row, unless one tap takes more */
 	NEAR_REACH = 49,      /* steps: a season farther back is a long one */
 	SEASON_VALUES = 8192, /* that the search for a season reads */
 };
@@ -44,7 +45,7 @@ static size_t
 list_candidates(const struct model *blank, struct labelled sample, size_t *tap)
 {
 	const struct rows rows = sample.rows;
-	const size_t room = MAX(MOST_WIDTH / rows.d, 1) - 1;
+	const size_t room = 2 * rows.d > MOST_WIDTH ? 0 : MAX(TRIAL_WIDTH / rows.d, 2) - 1;
 	size_t wanted[MAX_TAPS], count = COUNT(near), sequences = 0, switches = 0, taps = 0;
 	bool taken[MAX_REACH + 1] = {0};
 

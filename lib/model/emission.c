@@ -3,6 +3,7 @@
 
 #define SPREAD_PRIOR 4.0 /* rows' worth of belief that a state is as wide as the others */
 #define TAPS_PRIOR 1.0   /* and that a neuron which looks back is like the whole of its state */
+#define MOST_KEPT 0.995  /* of a correlation: else collinear columns favour the busiest neuron */
 
 /* Chan's formula: the variance within the two lots, plus that between them. */
 void
@@ -106,6 +107,38 @@ emission_estimate(struct model *m)
 		derive_covariance(m, i);
 }
 
+void
+model_set_spread(struct model *m, enum spread spread)
+{
+	struct model *old = model_select(m, NULL, m->n);
+
+	m->emission.spread = spread;
+	model_set_taps(m, NULL, 0);
+	for (size_t i = 0; i < m->n; i++)
+		for (size_t j = 0; j < m->d; j++)
+			m->emission.variance[model_diagonal(m, i, j)] =
+			    old->emission.variance[model_diagonal(old, i, j)];
+	emission_estimate(m);
+	model_free(old);
+}
+
+void
+model_drop_taps(struct model *m)
+{
+	if (!m->emission.taps)
+		return;
+	struct model *old = model_select(m, NULL, m->n);
+
+	model_set_taps(m, NULL, 0);
+	for (size_t i = 0; i < m->n; i++)
+		for (size_t j = 0; j < m->d; j++)
+			memcpy(m->emission.variance + model_diagonal(m, i, j) - j,
+			       old->emission.variance + model_diagonal(old, i, j) - j,
+			       m->d * sizeof(double));
+	emission_estimate(m);
+	model_free(old);
+}
+
 /* Draws a covariance measured from so many rows towards a prior one. */
 static void
 shrink_towards(double *covariance, double rows, const double *prior, double prior_rows, size_t size)
@@ -138,7 +171,7 @@ model_extended_covariance(const struct model *m)
 	for (size_t s = 0; s < count; s++)
 		shrink_towards(whole + s * size, states->chain.visits[s], usual, TAPS_PRIOR, size);
 	for (size_t i = 0; i < m->n; i++) {
-		const double kept = correlation_kept(width, m->chain.visits[i]);
+		const double kept = fmin(correlation_kept(width, m->chain.visits[i]), MOST_KEPT);
 		double *own = all + i * size;
 
 		shrink_towards(own, m->chain.visits[i], whole + model_owner(m, i) * size,

@@ -180,6 +180,9 @@ struct model *model_select(const struct model *model, const size_t *from, size_t
 /* Makes the neurons look back at these taps, or at none, and zeroes the emission but for W. */
 void model_set_taps(struct model *model, const size_t *tap, size_t taps);
 
+/* Changes the spread of a model without taps, keeping its variances but no correlations. */
+void model_set_spread(struct model *model, enum spread spread);
+
 /* Leaves each neuron just the mean and covariance of the row itself. */
 void model_drop_taps(struct model *model);
 

@@ -19,23 +19,6 @@ model_pool(struct model *m, const struct model *more, const size_t *as)
 	}
 }
 
-void
-model_drop_taps(struct model *m)
-{
-	if (!m->emission.taps)
-		return;
-	struct model *old = model_select(m, NULL, m->n);
-
-	model_set_taps(m, NULL, 0);
-	for (size_t i = 0; i < m->n; i++)
-		for (size_t j = 0; j < m->d; j++)
-			memcpy(m->emission.variance + model_diagonal(m, i, j) - j,
-			       old->emission.variance + model_diagonal(old, i, j) - j,
-			       m->d * sizeof(double));
-	emission_estimate(m);
-	model_free(old);
-}
-
 /* Readies a neuron to be pooled with the busiest of its state. */
 static void
 align_with(struct model *m, size_t i, size_t busiest)
