@@ -340,7 +340,7 @@ named() {
 @test "every instruction set splits lines alike" {
 	local separator
 
-	for separator in ' ' , ';' $'\t'; do
+	for separator in ' ' ',' ';' $'\t'; do
 		awk -v s="$separator" 'BEGIN { srand(2); for (i = 0; i < 9000; i++) {
 			x = (rand() - 0.5) * 10 ^ int(rand() * 12 - 3); r = rand()
 			printf "%" int(rand() * 12) "." int(rand() * 13) (r < 0.02 ? "e" : "f") "%s", x, i % 3 < 2 ? s : r < 0.5 ? "\n" : "\r\n" } }' >data

@@ -148,6 +148,12 @@ note() {
 	done
 	cycle 900 'print day(i, "d,m,Y,") v' | headed day,month,year,v >data
 	learns 899
+	cycle 900 's = clock(85000 + 5 * i); gsub(/:/, ",", s); print s "," v' >rows
+	for row in '' hour,minute,second,v; do
+		headed "$row" <rows >data
+		learns 899
+		[ "$(note time-step) $(thsom-predict --score model data | cut -d ' ' -f 1)" = '5s 900' ]
+	done
 	cycle 900 'print day(i, "m,d,") v' | headed Month,Day,v >data
 	learns 899
 	cycle 900 'printf "%d,%s\n", 1700000000 + i - 2 * (i == 400), v' >data
@@ -186,6 +192,19 @@ note() {
 	cycle 1500 'print int(i / 300) + 1 "," int(i / 100) % 3 + 1 "," v' | headed subject,trial,v >data
 	learns 1485
 	[ "$(thsom-predict --score model data | wc -l)" -eq 15 ]
+}
+
+@test "names that take turns under one time are found to be the key" {
+	cycle 1200 'print day(i % 400, "Y-M-D,") substr("OsloRomeLima", 1 + 4 * int(i / 400), 4) "," v' | sort -s -t , -k 1,1 |
+		headed date,city,v >data
+	learns 1197
+	[ "$(note by-column)" = '2 city' ]
+}
+
+@test "names of months are no key" {
+	cycle 900 'print 1900 + int(i / 12) "," substr("JanFebMarAprMayJunJulAugSepOctNovDec", i % 12 * 3 + 1, 3) "," v' |
+		headed year,month,v >data
+	learns 899
 }
 
 @test "a recording's number is found however late it first changes" {
@@ -287,15 +306,15 @@ CLICKS='user,time,page / 1,10:00,home / 2,10:01,home / 1,10:02,cart / 3,10:03,ho
 }
 
 @test "a live monitor answers each row at once, whatever the other columns hold" {
-	local row answer
+	local first row answer
 
 	cycle 900 'print v' | thsom-train -q --plain >model
-	for row in 2024-01-01T10:00,10,ok 'pump A,10,all is well' 2024-01-01T10:00,ERR,failed; do
+	for first in 2024-01-01T10:00,10,ok 'pump A,10,all is well' 2024-01-01T10:00,ERR,failed; do
 		rm -f rows answers
 		mkfifo rows answers
 		thsom-predict -c 2 --missing ERR -p state model <rows >answers 3>&- &
 		exec 7>rows 8<answers
-		for row in "$row" ERR "${row%%,*},ERR" "${row%%,*},20,ok"; do
+		for row in "$first" ERR "${first%%,*},ERR" "${first%%,*},20,ok"; do
 			echo "$row" >&7
 			read -rt 20 answer <&8
 		done

@@ -29,8 +29,9 @@ struct reader {
 	struct plan first, later, *plan; /* the present file's is one of the two */
 	struct facts *facts;             /* of the first file; it owns their names */
 	char **kept_name;
-	bool dense; /* every field is a value that stays in its place */
-	bool dated; /* the clock is dates */
+	bool dense;  /* every field is a value that stays in its place */
+	bool dated;  /* the clock is dates */
+	bool parted; /* or hours, minutes and perhaps seconds, each in a field of its own */
 
 	struct sequences *sequences;
 	struct words keys;
@@ -135,6 +136,15 @@ take_times(const struct reader *reader, struct piece *piece, struct yield *yield
 	const size_t f = *place->field;
 
 	for (size_t row = 0; row < tile->rows; row++) {
+		if (reader->parted) {
+			time[row] = 0;
+			for (size_t i = 0; i < 3; i++)
+				time[row] = 60 * time[row] +
+				            (i < place->count
+				                 ? tile->value[row * tile->fields + place->field[i]]
+				                 : 0);
+			continue;
+		}
 		if (!reader->dated && !isnan(time[row] = tile->value[row * tile->fields + f]))
 			continue;
 		const struct field field = joined(piece, row, place, '-');
@@ -543,7 +553,8 @@ begin_timing(struct reader *reader)
 	struct timing *const timing = &reader->first.columns.timing;
 
 	timing->clocked = time->count;
-	timing->seconds = time->count && (reader->dated || movement_is_unix_time(clock->movement));
+	timing->seconds = time->count && (reader->dated || reader->parted ||
+	                                  movement_is_unix_time(clock->movement));
 	if (s->trained && s->how.like->timing.step > 0 &&
 	    (!time->count ||
 	     (s->how.like->time.count && (s->how.like->timing.seconds || !reader->dated)))) {
@@ -611,10 +622,13 @@ settle(struct reader *reader)
 	const struct columns *const columns = &reader->plan->columns;
 	const struct place *const time = &reader->plan->extra[EXTRA_TIME];
 	const struct facts *const clock = &s->layout.facts[*time->field];
-	reader->dated =
-	    time->count && (time->count > 1 || clock->content == HOLDS_DATES ||
-	                    (clock->compact && (!s->how.like || s->how.like->timing.seconds ||
-	                                        !s->how.like->time.count)));
+	const struct columns *const like = s->how.like;
+	const bool compact = clock->compact && (!like || like->timing.seconds || !like->time.count);
+
+	reader->parted =
+	    time->count > 1 && clock->content == HOLDS_NUMBERS && clock->movement->high <= 24;
+	reader->dated = time->count && !reader->parted &&
+	                (time->count > 1 || clock->content == HOLDS_DATES || compact);
 	reader->dense = columns->count == columns->fields;
 	for (size_t c = 0; c < columns->count; c++)
 		reader->dense &= columns->field[c] == c;

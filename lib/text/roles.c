@@ -26,6 +26,7 @@ movement_add(struct movement *m, double value, bool opens)
 
 	m->low = first || value < m->low ? value : m->low;
 	m->high = first || value > m->high ? value : m->high;
+	m->first = first ? value : m->first;
 	m->last = value;
 	m->fractional = m->fractional || value != floor(value);
 	if (!m->recurs && (first || step != 0)) {
@@ -43,6 +44,7 @@ movement_add(struct movement *m, double value, bool opens)
 	m->restarts += step < 0 && opens;
 	m->changed_at += step != 0 ? m->rows * m->rows : 0;
 	m->fell_at += step < 0 ? m->rows * m->rows : 0;
+	m->returned_at += value == m->first ? m->rows * m->rows : 0;
 	if (opens)
 		return;
 	m->step = m->lead ? m->step : step;
@@ -85,8 +87,8 @@ meaning_of(const char *name)
 	    [HOUR] = " hour hr hh ",
 	    [MINUTE] = " minute min ",
 	    [SECOND] = " second sec ss ",
-	    [PERIOD] = " week weekday quarter dow doy dayofweek dayofyear ",
-	    [TIME] = " t ts ms seconds secs millis minutes hours days clock elapsed utc unix ",
+	    [PERIOD] = " week weekday season quarter dow doy dayofweek dayofyear ",
+	    [TIME] = " t ts ms seconds secs millis minutes hours days clock elapsed utc unix when ",
 	    [COUNTER] = " step frame index idx sample tick row n i seq counter iteration ",
 	    [SUBJECT] = subjects,
 	    [RECORDING] = recordings,
@@ -154,12 +156,12 @@ clock_rank(const struct facts *c, bool leading)
 	if (c->content == HOLDS_DATES || c->compact)
 		return on < 2 * back || !on ? 2 : slow ? 5 : 8;
 	if (c->content != HOLDS_NUMBERS)
-		return 0;
-	if (meaning <= PERIOD)
+		return c->content == HOLDS_WORDS && meaning <= PERIOD;
+	if (meaning <= PERIOD && !(meaning == SECOND && m->high > 60))
 		return on < 2 * back || (m->fractional && !regular && back) ? 0
 		       : back || m->pauses > on || !on                      ? 1
 		                                                            : 4;
-	if (meaning == TIME && on && (is_epoch(m) || (on > 1 && on >= (regular ? 2 : 4) * back)))
+	if (meaning <= TIME && on && (is_epoch(m) || (on > 1 && on >= (regular ? 2 : 4) * back)))
 		return slow ? 4 : 7;
 	if (steady && is_epoch(m))
 		return 6;
@@ -173,39 +175,48 @@ clock_rank(const struct facts *c, bool leading)
 	return leading && meaning == NAMELESS && steady && falls <= 1 && m->pauses <= on ? 3 : 0;
 }
 
-static bool
-is_whole_within(const struct facts *c, double least, double most)
-{
-	return c->content == HOLDS_NUMBERS && c->role == ROLE_OPEN && c->movement->rows &&
-	       c->movement->low >= least && c->movement->high <= most &&
-	       (!c->movement->fractional || most == 60);
-}
-
-/* Without names, the parts stand in order from the year on, and each counts up or stays. */
-struct place
-roles_calendar(const struct facts *facts, size_t fields)
+/* Without names, the parts stand in order, and each counts up or stays. */
+static struct place
+parts_from(const struct facts *facts, size_t fields, enum meaning first)
 {
 	static const double range[][2] = {{1600, 2299}, {1, 12}, {1, 31},
 	                                  {0, 23},      {0, 59}, {0, 60}};
 	struct place place = {0};
-	size_t moves = 0;
 
-	for (enum meaning part = YEAR; part <= SECOND && place.count == part; part++)
-		for (size_t f = 0; f < fields && place.count == part; f++) {
+	for (enum meaning part = first; part <= SECOND; part++)
+		for (size_t f = 0; f < fields && place.count == part - first; f++) {
 			const struct movement *const m = facts[f].movement;
 			const bool next =
-			    !*facts[f].name && (!part || f == place.field[part - 1] + 1);
+			    !*facts[f].name &&
+			    (part == first || f == place.field[place.count - 1] + 1) &&
+			    MAX(m->rises, m->falls) >= 4 * MIN(m->rises, m->falls);
 
-			if (!is_whole_within(&facts[f], range[part][0], range[part][1]) ||
-			    m->fractional || !(next || meaning_of(facts[f].name) == part) ||
-			    (next && MAX(m->rises, m->falls) < 4 * MIN(m->rises, m->falls)))
-				continue;
-			place.field[place.count++] = f;
-			moves = m->rises + m->falls;
+			if (facts[f].content == HOLDS_NUMBERS && facts[f].role == ROLE_OPEN &&
+			    m->rows && !m->fractional && m->low >= range[part][0] &&
+			    m->high <= range[part][1] &&
+			    (next || meaning_of(facts[f].name) == part))
+				place.field[place.count++] = f;
 		}
-	return place.count > 1 && (*facts[*place.field].name || moves >= MANY_TICKS)
-	           ? place
-	           : (struct place){0};
+	return place;
+}
+
+/* Unnamed, the last part must tick; and two small numbers could as well be a subject and a step. */
+struct place
+roles_calendar(const struct facts *facts, size_t fields)
+{
+	for (enum meaning first = YEAR; first <= HOUR; first += HOUR) {
+		const struct place place = parts_from(facts, fields, first);
+
+		if (place.count < 2)
+			continue;
+		const struct facts *const last = &facts[place.field[place.count - 1]];
+		if (*last->name ||
+		    (last->movement->rises + last->movement->falls >= MANY_TICKS &&
+		     (first == YEAR || (place.count == 3 && last->movement->high >= 50 &&
+		                        last[-1].movement->high > 9))))
+			return place;
+	}
+	return (struct place){0};
 }
 
 /* Recordings. */
@@ -221,6 +232,18 @@ changes_at_restarts(const struct facts *facts, size_t fields, const struct movem
 	return false;
 }
 
+/* Whether its values take turns, and come round just when a clock ticks. */
+static bool
+takes_turns(const struct facts *facts, size_t fields, const struct movement *m)
+{
+	for (const struct facts *c = facts; !m->pauses && c < facts + fields; c++)
+		if ((c->role == ROLE_TIME || c->role == ROLE_COUNTER) && !c->movement->recurs &&
+		    c->movement->pauses > 1 && m->returned_at &&
+		    c->movement->changed_at == m->returned_at)
+			return true;
+	return false;
+}
+
 static bool
 names_recordings(const struct facts *facts, size_t fields, const struct facts *c, bool leading)
 {
@@ -230,8 +253,8 @@ names_recordings(const struct facts *facts, size_t fields, const struct facts *c
 	const bool words = c->content == HOLDS_WORDS, repeats = m->pauses || m->recurs;
 	const bool in_runs = m->pauses >= changes, for_good = in_runs && changes && !m->recurs;
 
-	if (!words &&
-	    (c->content != HOLDS_NUMBERS || m->fractional || c->compact || meaning <= COUNTER))
+	if (meaning <= COUNTER ||
+	    (!words && (c->content != HOLDS_NUMBERS || m->fractional || c->compact)))
 		return false;
 	/* Beside "system", "user" is a share of the processor. */
 	if (meaning == SUBJECT)
@@ -241,7 +264,8 @@ names_recordings(const struct facts *facts, size_t fields, const struct facts *c
 	if (meaning == RECORDING && repeats &&
 	    (words || for_good || (leading && (in_runs || m->rises >= 2 * m->falls))))
 		return true;
-	if (meaning != LABEL && in_runs && changes_at_restarts(facts, fields, m))
+	if (in_runs ? meaning != LABEL && changes_at_restarts(facts, fields, m)
+	            : words && meaning == UNKNOWN && takes_turns(facts, fields, m))
 		return true;
 	if (!leading || !for_good || meaning == LABEL || m->pauses < (LONG_RUN - 1) * changes)
 		return false;
@@ -259,8 +283,8 @@ facts_undecided(const struct facts *c)
 
 	if (back < 32 || on >= 2 * back)
 		return true;
-	return (!m->recurs && m->pauses >= on + back) || is_epoch(m) ||
-	       (meaning_of(c->name) >= SUBJECT && meaning_of(c->name) <= RECORDING);
+	return (m->recurs ? !m->pauses && c->content == HOLDS_WORDS : m->pauses >= on + back) ||
+	       is_epoch(m) || (meaning_of(c->name) >= SUBJECT && meaning_of(c->name) <= RECORDING);
 }
 
 /* Such as a user, of whom no two rows have been the same so far. */

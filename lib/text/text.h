@@ -501,7 +501,8 @@ struct movement {
 	size_t rows, rises, falls, pauses;
 	size_t restarts;              /* the falls that come where a sequence opens */
 	uint64_t changed_at, fell_at; /* checksums of the rows at which it does */
-	double last, low, high;
+	uint64_t returned_at;         /* and at which it has its first value again */
+	double first, last, low, high;
 	double step;       /* the commonest, by Boyer and Moore's majority vote */
 	size_t lead;       /* of the steps like it over the others */
 	uint64_t seen[16]; /* a sample of its values, by their greatest hashes */
