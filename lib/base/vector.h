@@ -15,6 +15,7 @@ typedef int64_t mask __attribute__((vector_size(sizeof(vec)))); /* all ones wher
 typedef uint64_t bits __attribute__((vector_size(sizeof(vec))));
 
 #define INLINE static inline __attribute__((always_inline))
+#define EACH_HALF(c) _Pragma("GCC unroll 2") for (size_t c = 0; (c) < 2; (c)++)
 #define EACH_LANE(l) _Pragma("GCC unroll 4") for (size_t l = 0; (l) < LANES; (l)++)
 
 /*

@@ -327,3 +327,48 @@ void stats_free(struct stats *stats);
 
 /* Replaces the model's evidence by the stats's.  A state that had no rows stays where it is. */
 void mstep(const struct stats *stats, const struct hmm *hmm, struct model *model);
+
+#define CERTAIN_LEAD 10.0 /* nats of density over every other neuron */
+
+/* A model whose neurons lie so far apart that most rows' neurons are certain. */
+struct certain {
+	const struct hmm *hmm;
+	size_t n, d;
+	double *centre, *whiten, *log_norm; /* as the hmm's, but neuron by neuron */
+	double *ball;                       /* n: the z.z within which it has that lead */
+	struct certain_move {
+		double inverse, log; /* of its probability */
+	} * move;                    /* n x n */
+	vec *successors;             /* n x quads of struct successors: likeliest first */
+};
+
+/* Four neurons, a lane each.  Spare lanes have no ball. */
+struct successors {
+	mask neuron;
+	vec ball;
+	struct {
+		vec centre, whiten;
+	} column[];
+};
+
+INLINE struct successors *
+successors_of(const struct certain *c, size_t neuron, size_t q)
+{
+	return (struct successors *)(c->successors + (neuron * c->hmm->quads + q) * (2 + 2 * c->d));
+}
+
+/* NULL if the model is not like that. */
+struct certain *certain_new(const struct hmm *hmm);
+void certain_free(struct certain *certain);
+
+struct certain_kernels {
+	/* Gives each row's neuron and its z.z.  False, at once, if any row's is not certain. */
+	bool (*classify)(const struct certain *certain, struct rows rows, label *neuron,
+	                 double *squares);
+
+	/* Adds those rows to the statistics.  `work` has room for n x (2 d + 1) numbers. */
+	void (*count)(const struct certain *certain, struct rows rows, const label *neuron,
+	              const double *squares, double *work, struct stats *stats);
+};
+
+DECLARE_KERNELS(certain_kernels)

@@ -10,7 +10,7 @@ enum {
 	MARGIN = 96,    /* rows of context on each side of a chunk */
 	MOST_RUNS = 32, /* and so the most threads that a pass can use */
 	MISFIT_STRETCH = 128,
-
+	ROWS_A_MOVE = 4, /* fewer rows for each entry of A do not repay laying it out to count */
 };
 
 /* Where a chunk is explained worst, and how badly. */
@@ -19,11 +19,13 @@ struct misfit {
 	size_t row;
 };
 
-/* The rows are cut into chunks, and those into runs with a stats each, whatever the threads. */
+/* The rows are cut into chunks, and those into runs with their own statistics, whatever the
+ * threads. */
 struct job {
 	struct pass pass;
 	const struct model *model;
 	struct hmm *hmm;
+	struct certain *certain; /* or NULL */
 	size_t length, margin, chunks, runs;
 	struct stats stats[MOST_RUNS];
 	struct misfit *misfit; /* chunks */
@@ -104,21 +106,21 @@ read_chunk(const struct job *job, size_t chunk)
 }
 
 /*
- * A running sum of what rows cost beyond their due finds one far row, or many that are a little
- * off.  The due and the unit are such that by chance the sum passes x about once in e^x rows.
+ * CUSUM of z.z, half the squared Mahalanobis distance: finds one far row, or many that are a little
+ * off.  The allowance and the unit are such that by chance the sum passes x once in about e^x rows.
  */
 static struct misfit
-worst_stretch(size_t d)
+worst_stretch(const double *squares, size_t rows, size_t d)
 {
-	const double mean = (double)d / 2, due = mean + 1.5 * sqrt(mean) + 1,
+	const double mean = (double)d / 2, allowance = mean + 1.5 * sqrt(mean) + 1,
 	             unit = 1 + sqrt(mean) / 3;
 	struct misfit worst = {0};
 	double excess = 0;
 
-	for (size_t t = 0; t < trellis.rows; t++) {
-		if (excess == 0 && trellis.step[t].misfit < due)
+	for (size_t t = 0; t < rows; t++) {
+		if (excess == 0 && squares[t] < allowance)
 			continue;
-		excess += trellis.step[t].misfit - due;
+		excess += squares[t] - allowance;
 		if (excess > worst.excess)
 			worst = (struct misfit){excess, t};
 		excess = MIN(MAX(excess, 0), 50 * unit);
@@ -147,11 +149,11 @@ draw_path(const struct job *job, size_t chunk, size_t lead)
 	free(path);
 }
 
+/* The E-step by forward-backward.  The chunk's own rows begin at `lead`. */
 static void
-sweep_chunk(struct job *job, size_t chunk, struct stats *stats)
+expect(const struct job *job, size_t chunk, struct rows rows, size_t lead, struct stats *stats)
 {
 	const struct hmm *hmm = job->hmm;
-	const struct rows rows = read_chunk(job, chunk);
 	const size_t first = chunk * job->length,
 	             end = MIN(first + job->length, job->pass.store->rows);
 	const double *states =
@@ -159,10 +161,7 @@ sweep_chunk(struct job *job, size_t chunk, struct stats *stats)
 	        ? store_read(job->pass.labels, first, end, job->margin, &label_buffer).x
 	        : NULL;
 	const size_t tile = trellis_tile(hmm);
-	size_t lead = 0;
 
-	while (lead < rows.count && rows.mark[lead] & ROW_MARGIN)
-		lead++;
 	trellis.rows = 0;
 	for (size_t t = 0; t < rows.count; t += tile) {
 		const struct rows some = rows_from(rows, t, tile);
@@ -177,8 +176,48 @@ sweep_chunk(struct job *job, size_t chunk, struct stats *stats)
 	hmm_kernels()->accumulate(hmm, rows.x, &trellis, stats);
 	if (job->pass.drawn)
 		draw_path(job, chunk, lead);
+}
+
+/* The same by counting, if every row's neuron is certain.  Returns whether it was. */
+static bool
+count_certain(const struct job *job, size_t chunk, struct rows rows, size_t lead, double *squares,
+              struct stats *stats)
+{
+	label *neuron = reallocate(NULL, rows.count, sizeof *neuron);
+	const bool certain = certain_kernels()->classify(job->certain, rows, neuron, squares);
+
+	if (certain) {
+		double *work = reallocate(NULL, job->hmm->n * (2 * rows.d + 1), sizeof *work);
+
+		certain_kernels()->count(job->certain, rows, neuron, squares, work, stats);
+		free(work);
+	}
+	for (size_t t = lead;
+	     certain && job->pass.drawn && t < rows.count && !(rows.mark[t] & ROW_MARGIN); t++) {
+		job->pass.drawn[chunk * job->length + t - lead] = neuron[t];
+		job->pass.posterior[chunk * job->length + t - lead] = 1;
+	}
+	free(neuron);
+	return certain;
+}
+
+static void
+sweep_chunk(struct job *job, size_t chunk, struct stats *stats)
+{
+	const struct rows rows = read_chunk(job, chunk);
+	double *squares = reallocate(NULL, rows.count, sizeof *squares);
+	size_t lead = 0;
+
+	while (lead < rows.count && rows.mark[lead] & ROW_MARGIN)
+		lead++;
+	if (!job->certain || !count_certain(job, chunk, rows, lead, squares, stats)) {
+		expect(job, chunk, rows, lead, stats);
+		for (size_t t = 0; job->pass.misfits && t < rows.count; t++)
+			squares[t] = trellis.step[t].misfit;
+	}
 	if (job->pass.misfits)
-		job->misfit[chunk] = worst_stretch(hmm->d);
+		job->misfit[chunk] = worst_stretch(squares, rows.count, rows.d);
+	free(squares);
 }
 
 static void
@@ -223,10 +262,12 @@ plan(const struct model *m, struct pass pass)
 	    lag * (MAX(MARGIN / lag, 4) + (pass.store->d < job.hmm->d ? model_reach(m) : 0));
 	job.length = MAX(rows > 65536 && narrow ? 4096 : 1024, 4 * job.margin);
 	job.chunks = (rows + job.length - 1) / job.length;
-	/* A stats is cleared and added up, so it must be small beside the work of its run. */
+	/* Statistics are cleared and added up, so they must be small beside the work of a run. */
 	job.runs = MIN(MIN(MAX(MIN(rows, 1 << 18) / stats_size(job.hmm), 2), MOST_RUNS),
 	               MAX(job.chunks, 1));
 	job.misfit = pass.misfits ? NEW(job.chunks, struct misfit) : NULL;
+	if (!pass.given && !pass.labels && m->n * m->n * ROWS_A_MOVE <= MIN(rows, 1 << 18))
+		job.certain = certain_new(job.hmm);
 	return job;
 }
 
@@ -249,6 +290,7 @@ em_step(struct model *m, struct pass pass)
 	if (pass.smooth)
 		prior_smooth(m);
 	stats_free(all);
+	certain_free(job.certain);
 	hmm_free(job.hmm);
 	free(job.misfit);
 	return (struct fit){all->rows, all->outliers, all->log_likelihood,

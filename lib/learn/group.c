@@ -3,13 +3,20 @@
 
 #include "learn/private.h"
 
-#define NO_VALLEY 0.74      /* as between equal Gaussians three deviations apart */
-#define SHALLOW_VALLEY 0.58 /* and between the two that fit uniform noise */
-#define UNINFORMATIVE 0.5   /* of information_ratio(); clean chains have 0.8 or more */
-#define SAME_PLACE 0.06     /* the Bhattacharyya distance of Gaussians 0.7 deviations apart */
-#define SAME_CONTEXT 0.05   /* of context_overlap(); aliased.mc has 0, and ion channels over 0.15 */
-#define MIXING 3.0          /* visits to each part of a basin, for each time that it is left */
-#define FEW_ROWS 30.0       /* a state of fewer counts as less distinct */
+/*
+ * For each grouping, the greatest information_ratio() and the least valley() of two states that are
+ * one.  Independent noise has a ratio of 0, stays of five rows 0.3, and most chains over 0.8.  The
+ * valley is 0.74 between equal Gaussians three deviations apart, and 0.6 in a fit to uniform noise.
+ */
+static const struct {
+	double ratio, valley;
+} limits[] = {
+    [BY_SHAPE] = {0.15, 0.58}, [BY_INFORMATION] = {0.5, 0.74}, [BY_HUMPS] = {INFINITY, 0.74}};
+
+#define SAME_PLACE 0.06   /* the Bhattacharyya distance of Gaussians 0.7 deviations apart */
+#define SAME_CONTEXT 0.05 /* of context_overlap(); aliased.mc has 0, and ion channels over 0.15 */
+#define MIXING 3.0        /* visits to each part of a basin, for each time that it is left */
+#define FEW_ROWS 30.0     /* a state of fewer counts as less distinct */
 
 struct pair {
 	size_t a, b;
@@ -161,12 +168,11 @@ redundant_pair(struct gaussians g, const struct contacts *c, enum grouping group
 
 		const double cost = grouping == BY_HUMPS ? p->cost : information_ratio(s, a, b);
 		const bool alike =
-		    grouping == BY_HUMPS || cost < UNINFORMATIVE ||
+		    cost < limits[grouping].ratio ||
 		    (place[a] == place[b] && context_overlap(s, place, a, b, true) *
 		                                     context_overlap(s, place, a, b, false) >
 		                                 SAME_CONTEXT);
-		if (alike && cost < best.cost &&
-		    valley(g, p->a, p->b) > (grouping == BY_HUMPS ? NO_VALLEY : SHALLOW_VALLEY))
+		if (alike && cost < best.cost && valley(g, p->a, p->b) > limits[grouping].valley)
 			best = (struct pair){a, b, cost};
 	}
 	model_free(s);
@@ -209,13 +215,12 @@ mixes_quickly(const struct model *s, const size_t *hump, size_t h)
 	return escapes >= 1 && entries > MIXING * escapes * rows;
 }
 
-void
-join_basins(struct model *m, const struct profile *profile, size_t fewest)
+/* Joins the states of each hump that is metastable: the rows cross it often before they leave. */
+static void
+join_basins(struct model *m, const struct model *humps, size_t fewest)
 {
-	struct model *s = model_lump(m), *humps = model_select(m, NULL, m->n);
+	struct model *s = model_lump(m);
 	size_t *hump = NEW(s->n, size_t);
-
-	group_neurons(humps, profile, BY_HUMPS, 1);
 	for (size_t i = 0; i < m->n; i++)
 		hump[m->states.owner[i]] = humps->states.owner[i];
 	for (size_t b = s->n; b-- && m->states.count > MAX(fewest, 1);) {
@@ -227,7 +232,6 @@ join_basins(struct model *m, const struct profile *profile, size_t fewest)
 			join_states(m, a, b);
 	}
 	model_free(s);
-	model_free(humps);
 	free(hump);
 }
 
@@ -303,9 +307,18 @@ struct model *
 states_of(struct model *m, struct pass pass, enum grouping grouping, size_t fewest,
           struct random *random)
 {
-	group_neurons(m, pass.profile, grouping, fewest);
-	if (grouping == BY_INFORMATION)
-		join_basins(m, pass.profile, fewest);
+	group_neurons(m, pass.profile, grouping == BY_HUMPS ? BY_HUMPS : BY_SHAPE, fewest);
+	if (grouping == BY_INFORMATION) {
+		struct model *humps = model_select(m, NULL, m->n);
+
+		/* In a single hump, any order is all there is to find. */
+		group_neurons(humps, pass.profile, BY_HUMPS, 1);
+		if (humps->states.count > 1 && humps->states.count < m->states.count) {
+			group_neurons(m, pass.profile, BY_INFORMATION, fewest);
+			join_basins(m, humps, fewest);
+		}
+		model_free(humps);
+	}
 	struct model *shared = without_transients(m, pass, fewest, random);
 
 	model_free(shared ? m : NULL);

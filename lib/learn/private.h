@@ -278,8 +278,6 @@ void path_refit(const struct path *path, struct model *model, label (*as)[2], co
 
 enum { CONTEXT_OWN, CONTEXT_NONE, CONTEXT_OTHERS };
 
-#define EACH_HALF(c) _Pragma("GCC unroll 2") for (size_t c = 0; (c) < 2; (c)++)
-
 struct half {
 	vec centre, gain, height; /* of one column in one half */
 	vec weight, sum, squares;
@@ -590,8 +588,8 @@ double valley(struct gaussians g, size_t a, size_t b);
 /* From neurons to states.  None of these leaves under `fewest` states, if there are more. */
 
 enum grouping {
-	BY_INFORMATION, /* neurons in one hump are one state unless they foretell different things
-	                 */
+	BY_SHAPE,       /* neurons in one hump are one state if they say nothing of the next row, */
+	BY_INFORMATION, /* or little, */
 	BY_HUMPS,       /* or in any case */
 };
 
@@ -599,9 +597,6 @@ enum grouping {
 void own_each(struct model *model);
 void group_neurons(struct model *model, const struct profile *profile, enum grouping grouping,
                    size_t fewest);
-
-/* Joins the states of each hump that is metastable: the rows cross it often before they leave. */
-void join_basins(struct model *model, const struct profile *profile, size_t fewest);
 
 #define LASTING 0.75 /* the least probability of staying in a state that is not brief */
 
@@ -611,7 +606,7 @@ bool is_spike(struct gaussians g, size_t i);
 struct model *without_transients(const struct model *model, struct pass pass, size_t fewest,
                                  struct random *random);
 
-/* Takes a model, and does all three of those. */
+/* Takes a model, groups its neurons, and shares out the transient ones. */
 struct model *states_of(struct model *model, struct pass pass, enum grouping grouping,
                         size_t fewest, struct random *random);
 

@@ -3,7 +3,7 @@
 
 #include "learn/private.h"
 
-enum { MOST_REGRESSORS = 10, PROBED_COLUMNS = 8, TILES = 128 };
+enum { MOST_REGRESSORS = 10, PROBED_COLUMNS = 8, COMBINED_COLUMNS = 64, TILES = 128 };
 
 #define CHANCE 6.0 /* nats: three deviations of what eight idle regressors gain */
 #define CLIP 4.0   /* deviations: a residual counts as no more */
@@ -126,50 +126,61 @@ residual_correlation(const struct model *model, struct pass pass, struct random 
 	return gain - (double)(d * (d - 1)) / 4 * log(rows) / rows;
 }
 
-/* Row t's value, and before it those of the rows before; NaN where its stretch has none. */
-static void
-lagged(const struct model *blank, struct rows rows, size_t t, size_t j, size_t p, double *row)
-{
-	bool within = true;
-
-	for (size_t k = 0; k <= p; k++) {
-		row[p - k] = within ? (rows.x[(t - k) * rows.d + j] - blank->scaling.origin[j]) /
-		                          blank->scaling.scale[j]
-		                    : NAN;
-		within = within && !(rows.mark[t - k] & ROW_BREAK);
-	}
-}
-
-/* What the last rows add to knowing the class of the last one: an analysis of covariance. */
+/* What a series' last values add to knowing the class of the last: an analysis of covariance. */
 static double
-memory_beyond(const struct model *blank, struct rows rows, const label *class, size_t classes)
+series_memory(const double *x, struct rows rows, const label *class, size_t classes)
 {
 	enum { P = 8 };
-	double gain = 0, columns = 0;
+	double(*mean)[P + 2] = allocate(classes, sizeof *mean), row[P + 1];
+	struct regression r = {.p = P};
 
-	for (size_t j = 0; j < rows.d; j += probe_stride(rows.d), columns++) {
-		double(*mean)[P + 2] = allocate(classes, sizeof *mean), row[P + 1];
-		struct regression r = {.p = P};
+	for (int round = 0; round < 2; round++)
+		for (size_t t = 0, known = 0; t < rows.count; t++) {
+			known = isnan(x[t]) ? 0 : rows.mark[t] & ROW_BREAK ? 1 : known + 1;
+			if (known <= P || class[t - 1] == NO_STATE)
+				continue;
+			double *own = mean[class[t - 1]];
 
-		for (int round = 0; round < 2; round++)
-			for (size_t t = 1; t < rows.count; t++) {
-				lagged(blank, rows, t, j, P, row);
-				if (class[t - 1] == NO_STATE || isnan(total(row, P + 1)))
-					continue;
-				double *own = mean[class[t - 1]];
-				own[P + 1] += round == 0;
-				for (size_t k = 0; k <= P; k++)
-					if (round == 0)
-						own[k] += row[k];
-					else
-						row[k] -= own[k] / own[P + 1];
-				if (round == 1)
-					regression_add(&r, row);
-			}
-		gain += regression_gain(&r);
-		free(mean);
+			own[P + 1] += round == 0;
+			for (size_t k = 0; k <= P; k++)
+				if (round == 0)
+					own[k] += x[t - P + k];
+				else
+					row[k] = x[t - P + k] - own[k] / own[P + 1];
+			if (round == 1)
+				regression_add(&r, row);
+		}
+	free(mean);
+	return regression_gain(&r) - CHANCE / fmax(r.rows, 1);
+}
+
+/* The mean of that over some columns; or that of their principal component, if it is more. */
+static double
+memory_beyond(const struct model *m, struct rows rows, const label *class, size_t classes)
+{
+	const size_t stride = (rows.d + COMBINED_COLUMNS - 1) / COMBINED_COLUMNS,
+	             d = (rows.d + stride - 1) / stride;
+	double *points = NEW(rows.count * d, double), *x = NEW(rows.count, double), gain = 0,
+	       probed = 0;
+
+	for (size_t k = 0, j = 0; k < d; k++, j += stride) {
+		for (size_t t = 0; t < rows.count; t++) {
+			x[t] =
+			    (rows.x[t * rows.d + j] - m->scaling.origin[j]) / m->scaling.scale[j];
+			points[t * d + k] = fabs(x[t]) < CLIP ? x[t] : 0;
+		}
+		if (k % probe_stride(d) == 0) {
+			gain += series_memory(x, rows, class, classes);
+			probed++;
+		}
 	}
-	return gain / columns - CHANCE / (double)rows.count;
+	gain /= probed;
+	if (d > PROBED_COLUMNS) { /* where each of many columns is mostly noise */
+		principal_component(points, rows.count, d, 3, x);
+		gain = fmax(gain, series_memory(x, rows, class, classes));
+	}
+	FREE(points, x);
+	return gain;
 }
 
 double
