@@ -98,8 +98,8 @@ forecast_free(struct forecaster *f)
 		free(s->path[p].recent);
 	if (s->linear)
 		hmm_free(s->linear);
-	FREE(s->path, s->sums, s->opening, s->low, s->high, s->row, s->probability, s->log_density,
-	     s->mean, s->variance, s->work, s);
+	FREE(s->path, s->nearness, s->sums, s->opening, s->low, s->high, s->row, s->probability,
+	     s->log_density, s->mean, s->variance, s->work, s);
 	FREE(f->probability, f->mean, f->variance, f);
 }
 

@@ -107,6 +107,8 @@ find_quantiles(struct model *m, const struct store *store, const struct model *b
 	struct calibration c = {.store = store, .length = MIN((rows + FOLDS - 1) / FOLDS, longest)};
 	bool any = false;
 
+	if (!rows || !c.length)
+		return false;
 	c.blocks = (rows + c.length - 1) / c.length;
 	c.folds = MAX(rows / ENOUGH_ROWS, fewest);
 	c.scored = MIN(MIN((ENOUGH_ROWS * c.folds - 1) / rows + 1, fewest), MIN(c.folds, c.blocks));

@@ -120,7 +120,7 @@ void filter_free(struct filter *filter);
 /* The most rows to feed at once, for the filter to stay small. */
 size_t filter_capacity(const struct filter *filter);
 
-void filter_feed(struct filter *filter, struct rows rows);
+void filter_feed(struct filter *filter, struct rows input);
 
 /* Forgets the first rows. */
 void filter_drop(struct filter *filter, size_t rows);
