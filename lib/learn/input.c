@@ -68,7 +68,7 @@ column_of(const struct intake *k, const struct facts *c)
 
 /* Follows each open column for as long as it may have a role, and a known clock as long as any. */
 static void
-watch_columns(struct intake *k, const struct facts *clock)
+watch_columns(struct intake *k)
 {
 	const struct store *const store = k->in.store;
 	struct row_buffer buffer = {0};
@@ -79,12 +79,13 @@ watch_columns(struct intake *k, const struct facts *clock)
 		for (struct facts *c = k->facts; c < k->facts + k->in.columns.fields; c++) {
 			const bool open =
 			    c->role == ROLE_OPEN && (c->value != NOWHERE || c->extra != NOWHERE);
+			const bool clock = c->extra == EXTRA_TIME;
 			struct rows rows = all.rows;
 			size_t j = c->value;
 
-			if (!all.first && (open || c == clock))
+			if (!all.first && (open || clock))
 				*c->movement = (struct movement){0};
-			if (c != clock && !(open && facts_undecided(c)))
+			if (!clock && !(open && facts_undecided(c)))
 				continue;
 			undecided |= open && (j == NOWHERE || k->low[j] < k->high[j]);
 			if (j == NOWHERE) {
@@ -108,17 +109,15 @@ static void
 find_roles(struct intake *k)
 {
 	struct columns *const columns = &k->in.columns;
-	struct facts *const facts = k->facts, *const clock = columns->time.count
-	                                                         ? &facts[*columns->time.field]
-	                                                         : NULL;
-	const bool timed = clock || columns->time.declined,
+	struct facts *const facts = k->facts;
+	const bool timed = columns->time.count || columns->time.declined,
 	           keyed = columns->key.count || columns->key.declined;
 
-	if (clock) {
-		clock->role = ROLE_TIME;
-		clock->extra = EXTRA_TIME;
+	if (columns->time.count) {
+		facts[*columns->time.field].role = ROLE_TIME;
+		facts[*columns->time.field].extra = EXTRA_TIME;
 	}
-	watch_columns(k, clock);
+	watch_columns(k);
 	roles_find(facts, columns->fields, false);
 	for (size_t f = 0; f < columns->fields; f++) {
 		const bool read = facts[f].value != NOWHERE || facts[f].extra != NOWHERE;
@@ -127,8 +126,8 @@ find_roles(struct intake *k)
 		    (facts[f].role == ROLE_KEY && (keyed || !read)))
 			facts[f].role = ROLE_COUNTER;
 	}
-	if (clock && k->how->time)
-		clock->role = ROLE_GIVEN;
+	if (columns->time.count && k->how->time)
+		facts[*columns->time.field].role = ROLE_GIVEN;
 	if (!keyed)
 		columns->key = roles_place(facts, columns->fields, ROLE_KEY);
 	if (!timed)

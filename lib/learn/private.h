@@ -91,7 +91,7 @@ struct input input_load(struct reader *reader, struct batch batch, const struct 
 
 void input_free(struct input *input);
 
-/* The step of that which sorts the store, given views of its clock, or NULL, and of its keys. */
+/* Sorts a store and marks its sequences, given views of its clock, or NULL, and of its keys. */
 void order_rows(struct store *store, struct store *time, const struct store *keys, size_t key_count,
                 struct timing *timing, const struct reading *how);
 

@@ -130,9 +130,19 @@ has_twin_names(const struct scanner *s, const struct shape *header)
 	return twins;
 }
 
+/* Whether the line just above a header could be one too. */
+static bool
+is_rival(const struct scanner *s, const struct shape *upper, const struct shape *header,
+         const struct shape *row)
+{
+	return window_after(&s->input, upper->at) == header->at && upper->count == header->count &&
+	       !upper->numbers && has_every_name(upper, row) &&
+	       !line_is_comment(s->input.text + upper->at);
+}
+
 /*
- * The nearest line that fits.  It yields to such a line just above it if it holds units or repeats
- * a name, or if it stands above a line that names only the index, as pandas stacks them.
+ * The nearest line that fits.  It yields to a rival if it holds units or repeats a name, or if it
+ * stands above a line that names only the index, as pandas stacks them.
  */
 static void
 take_header(struct scanner *s, const struct shape *above, size_t count, const struct shape *row,
@@ -144,15 +154,13 @@ take_header(struct scanner *s, const struct shape *above, size_t count, const st
 	for (size_t i = count; i-- && !s->layout.name;) {
 		const struct shape header = as_header(s, &above[i]),
 		                   upper = as_header(s, &above[i ? i - 1 : 0]);
+		const bool outdone =
+		    (stacked || has_twin_names(s, &header)) && !has_twin_names(s, &upper);
 
-		if (line_is_comment(s->input.text + header.at) ||
-		    (i && window_after(&s->input, upper.at) == header.at &&
-		     upper.count == header.count && !upper.numbers && has_every_name(&upper, row) &&
-		     !line_is_comment(s->input.text + upper.at) &&
-		     (shape_is_units(s, &header) ||
-		      ((stacked || has_twin_names(s, &header)) && !has_twin_names(s, &upper)))))
+		if (is_rival(s, &upper, &header, row) && (outdone || shape_is_units(s, &header)))
 			continue;
-		if (known || header.words > header.numbers)
+		if (!line_is_comment(s->input.text + header.at) &&
+		    (known || header.words > header.numbers))
 			try_header(s, header, row, known);
 	}
 	if (stacked && s->layout.name && s->layout.header != above[count - 1].at)
@@ -217,17 +225,17 @@ take_comment(struct scanner *s, size_t at)
 		shape = shape_with(s, at, layout->separator, layout->fields);
 	if (shape.count != layout->fields)
 		shape = shape_with(s, at, ' ', layout->fields);
-	const bool spare = shape.count > layout->fields;
-	for (int pass = 0; pass < 2 && shape.words && !shape.numbers && !shape.stamps; pass++) {
-		struct cursor cursor = shape_cursor(s, &shape);
-		size_t f = 0;
+	struct cursor cursor = shape_cursor(s, &shape);
+	struct field *const names = NEW(shape.count + 1, struct field);
+	size_t count = 0;
 
-		for (struct field field; field_next(&cursor, &field);)
-			if (!(spare && is_among(*field.text, "([")) && ++f && pass)
-				set_name(layout, f - 1, field);
-		if (f != layout->fields)
-			return;
-	}
+	while (count < shape.count && field_next(&cursor, &names[count]))
+		count += shape.count == layout->fields || !is_among(*names[count].text, "([");
+	for (size_t f = 0;
+	     count == layout->fields && shape.words && !shape.numbers && !shape.stamps && f < count;
+	     f++)
+		set_name(layout, f, names[f]);
+	free(names);
 }
 
 /* PLUMED's "#! FIELDS", GROMACS's legends, or the last comment. */

@@ -184,7 +184,7 @@ take_extra(const struct reader *reader, struct piece *piece, size_t e, double *x
 			field_kind(tile_field(tile, row, f), 0, &x[row]);
 }
 
-/* Points at the batch's copy of each field.  The last may be stretched to cover several. */
+/* Points at the batch's copy of the text from the first field to the last, in each row. */
 static void
 take_spelt(const struct reader *reader, const struct tile *tile, size_t first, size_t last,
            struct field *to, size_t stride)
