@@ -264,7 +264,7 @@ static struct found
 converge_on_all(struct learner *l, struct found found)
 {
 	const struct pass pass = {.store = l->store, .profile = l->profile};
-	const double tolerance = l->rough ? 0.05 : l->store->rows > SAMPLE ? 0.01 : 0.0005;
+	const double tolerance = l->rough ? 0.01 : l->store->rows > SAMPLE ? 0.01 : 0.0005;
 	const size_t passes = passes_worth(found.model, l->store);
 	struct model *rival = found.runner_up;
 	const bool contested =
