@@ -244,10 +244,9 @@ generate(const struct model *m, const struct generation *how)
 	walk(&g);
 	for (size_t i = 0; i <= n; i++)
 		free(g.moves[i].slot);
-	if (hmm) {
+	if (hmm)
 		forecast_free(g.forecaster);
-		hmm_free(hmm);
-	}
+	hmm_free(hmm);
 	tracker_free(g.tracker);
 	labels_free(&g.fixed);
 	FREE(g.moves, g.digits, g.root, g.path, g.rows, g.terms, g.scratch);

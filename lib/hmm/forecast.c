@@ -6,14 +6,16 @@
  */
 #include "hmm/hmm.h"
 
-#define BOUND 3.0 /* deviations: no drawn value lies further than this outside all the neurons */
+#define BOUND 3.0        /* deviations: what is still near a neuron */
 #define LINEAR_PRIOR 0.5 /* the weight of the linear fit, beside 1 for the neurons */
 #define RADIUS 3.0       /* times the usual squared distance of earlier rows from a neuron: far */
-#define FREE_STEPS 100   /* of a forecast, in which paths have no time to run away */
+#define STUCK 6.0 /* mean stays in one neuron, after which only its gate can be holding a path */
+#define FREE_STEPS 400 /* of a forecast, in which paths have no time to run away */
 
 struct trajectory {
 	double *recent; /* reach x d, newest first */
 	size_t neuron;  /* n before the first step */
+	double stayed;  /* in it, in mean stays */
 	struct random random;
 };
 
@@ -26,7 +28,7 @@ struct simulation {
 	bool familiar, restoring; /* the start was like the training rows; the paths are kept so */
 	struct trajectory *path;
 	double *opening;    /* n: the chances of the first step's moves */
-	double *low, *high; /* 2 x d: the bounds of the model, then of this forecast */
+	double *low, *high; /* d: the bounds of drawn values */
 	double weight;      /* in the result so far */
 
 	/* The mixture for one extended row. */
@@ -66,8 +68,8 @@ forecast_new(const struct model *m, const struct hmm *hmm, size_t paths)
 	                         .paths = paths,
 	                         .path = NEW(paths, struct trajectory),
 	                         .opening = NEW(m->n, double),
-	                         .low = NEW(2 * d, double),
-	                         .high = NEW(2 * d, double),
+	                         .low = NEW(d, double),
+	                         .high = NEW(d, double),
 	                         .sums = NEW(2 * m->states.count, double),
 	                         .row = NEW(hmm->d, double),
 	                         .probability = NEW(padded, double),
@@ -80,12 +82,6 @@ forecast_new(const struct model *m, const struct hmm *hmm, size_t paths)
 	ziggurat_build(&s->ziggurat);
 	for (size_t p = 0; p < paths; p++)
 		s->path[p].recent = NEW((model_reach(m) + 1) * d, double);
-	for (size_t at = 0; at < m->n * d; at++) {
-		const double centre = m->emission.W[at], room = BOUND * m->emission.noise[at];
-
-		s->low[at % d] = fmin(centre - room, at < d ? INFINITY : s->low[at % d]);
-		s->high[at % d] = fmax(centre + room, at < d ? -INFINITY : s->high[at % d]);
-	}
 	return f;
 }
 
@@ -96,20 +92,16 @@ forecast_free(struct forecaster *f)
 
 	for (size_t p = 0; p < s->paths; p++)
 		free(s->path[p].recent);
-	if (s->linear)
-		hmm_free(s->linear);
-	FREE(s->path, s->nearness, s->sums, s->opening, s->low, s->high, s->row, s->probability,
-	     s->log_density, s->mean, s->variance, s->work, s);
+	hmm_free(s->linear);
+	FREE(s->path, s->sums, s->opening, s->low, s->high, s->row, s->probability, s->log_density,
+	     s->nearness, s->mean, s->variance, s->work, s);
 	FREE(f->probability, f->mean, f->variance, f);
 }
 
-/*
- * Conditions each neuron that has a chance on the values present in the row.  If `restoring`,
- * earlier rows far from a neuron are first drawn in towards it, so that a drawn path cannot run
- * away.
+/* Conditions each probable neuron on the values present in the row.  Returns whether any is near.
  */
 static bool
-condition_all(struct simulation *s, const double *row, bool restoring)
+condition_all(struct simulation *s, const double *row)
 {
 	const struct hmm *hmm = s->hmm;
 	const size_t d = s->model->d;
@@ -118,7 +110,6 @@ condition_all(struct simulation *s, const double *row, bool restoring)
 
 	for (size_t q = 0; q < hmm->quads; q++) {
 		struct conditional given;
-		vec trust = {0};
 
 		if (total(s->probability + q * LANES, LANES) == 0)
 			continue;
@@ -127,8 +118,7 @@ condition_all(struct simulation *s, const double *row, bool restoring)
 		    hmm->gate_norm[q] + hmm->log_norm[q] - given.lost - given.squares;
 		EACH_LANE (l) {
 			s->nearness[q][l] = radius / MAX(2 * given.squares[l], radius);
-			trust[l] = restoring ? sqrt(s->nearness[q][l]) : 1;
-			near |= trust[l] == 1 && s->probability[q * LANES + l] > 0;
+			near |= s->nearness[q][l] == 1 && s->probability[q * LANES + l] > 0;
 		}
 		for (size_t j = 0, a = hmm->inputs; j < d; j++, a++) {
 			vec sum = {0};
@@ -136,7 +126,7 @@ condition_all(struct simulation *s, const double *row, bool restoring)
 			for (size_t k = 0; k < given.gaps; k++)
 				sum += given.factor[k * given.stride + a] *
 				       given.factor[k * given.stride + a];
-			s->mean[q * d + j] = hmm->centre[q * hmm->d + a] + trust * given.offset[a];
+			s->mean[q * d + j] = hmm->centre[q * hmm->d + a] + given.offset[a];
 			s->variance[q * d + j] = sum / 2;
 		}
 	}
@@ -206,10 +196,9 @@ draw_from(const double *probability, size_t n, struct random *random)
 	return i;
 }
 
-/* Sets the mixture for a path's next row: over all states or, to save time, over one that it draws.
- */
+/* Sets the extended row that follows a path, with the row itself missing. */
 static void
-look_ahead(struct simulation *s, struct trajectory *path, bool one_state)
+extend(struct simulation *s, const struct trajectory *path)
 {
 	const struct model *m = s->model;
 
@@ -218,6 +207,15 @@ look_ahead(struct simulation *s, struct trajectory *path, bool one_state)
 		       m->d * sizeof(double));
 	for (size_t j = 0; j < m->d; j++)
 		s->row[s->hmm->inputs + j] = NAN;
+}
+
+/* Sets the mixture for a path's next row: over all states, or over one that it draws. */
+static void
+look_ahead(struct simulation *s, struct trajectory *path, bool one_state)
+{
+	const struct model *m = s->model;
+
+	extend(s, path);
 	memcpy(s->probability, path->neuron < m->n ? m->chain.A + path->neuron * m->n : s->opening,
 	       m->n * sizeof(double));
 	if (one_state) {
@@ -227,10 +225,17 @@ look_ahead(struct simulation *s, struct trajectory *path, bool one_state)
 		for (size_t i = 0; i < m->n; i++)
 			s->probability[i] *= m->states.owner[i] == state;
 	}
-	const bool near = condition_all(s, s->row, s->restoring);
+	bool near = condition_all(s, s->row) && !(s->restoring && path->stayed > STUCK);
+	/* A path that has strayed from every neuron forgets its past: all but one row, or else all.
+	 */
+	for (size_t kept = 2; s->restoring && !near && kept--; near = condition_all(s, s->row)) {
+		for (size_t at = kept * m->d; at < model_reach(m) * m->d; at++)
+			path->recent[at] = NAN;
+		extend(s, path);
+	}
 	if (s->linear && !s->restoring && shrink_to_linear(s) > 0.5 && !s->steps)
 		s->familiar = false;
-	if (near) /* or else the chain alone leads a lost path back */
+	if (near) /* far from every neuron, gates would only choose the widest */
 		apply_gates(s);
 }
 
@@ -274,29 +279,49 @@ static void
 advance(struct simulation *s, struct trajectory *path, double sign, double noise)
 {
 	const struct model *m = s->model;
-	const size_t d = m->d, inputs = s->hmm->inputs;
-	const size_t i = path->neuron = draw_from(s->probability, m->n, &path->random);
+	const size_t d = m->d;
+	const size_t i = draw_from(s->probability, m->n, &path->random);
 	double *x = path->recent;
 	struct conditional given;
 
+	path->stayed = i == path->neuron ? path->stayed + 1 - m->chain.A[i * m->n + i] : 0;
+	path->neuron = i;
 	memmove(x + d, x, model_reach(m) * d * sizeof *x);
 	for (size_t j = 0; j < d; j++)
 		x[j] = OF_STATE(s->mean, d, i, j);
 	hmm_kernels()->condition(s->hmm, i / LANES, s->row, s->hmm->d, s->work, &given);
-	for (size_t k = 0; k < (noise < 0 ? given.gaps : d); k++) {
-		const double normal = sign * random_normal(&s->ziggurat, &path->random);
+	for (size_t k = 0; noise < 0 && k < given.gaps; k++) {
+		const vec *factor = given.factor + k * given.stride + s->hmm->inputs;
+		const double normal = sign * M_SQRT1_2 * random_normal(&s->ziggurat, &path->random);
 
 		for (size_t j = 0; j < d; j++)
-			x[j] +=
-			    normal *
-			    (noise < 0 ? M_SQRT1_2 *
-			                     given.factor[k * given.stride + inputs + j][i % LANES]
-			     : j == k ? noise
-			              : 0);
+			x[j] += normal * factor[j][i % LANES];
 	}
-	for (size_t j = 0; j < d; j++)
-		x[j] = fmin(fmax(x[j], s->low[d + j] - fmax(BOUND * noise, 0)),
-		            s->high[d + j] + fmax(BOUND * noise, 0));
+	for (size_t j = 0; j < d; j++) {
+		x[j] = fmin(fmax(x[j], s->low[j]), s->high[j]);
+		x[j] += noise > 0 ? noise * random_normal(&s->ziggurat, &path->random) : 0;
+	}
+}
+
+/* The range of the training rows, less any spikes.  A signal may also stay about where it is now.
+ */
+static void
+set_bounds(struct simulation *s, size_t j, double now)
+{
+	const struct model *m = s->model;
+	const struct extremes *seen = model_extremes(m, j);
+	double low = INFINITY, high = -INFINITY;
+
+	for (size_t at = j; at < m->n * m->d; at += m->d) {
+		low = fmin(low, m->emission.W[at] - 2 * BOUND * m->emission.noise[at]);
+		high = fmax(high, m->emission.W[at] + 2 * BOUND * m->emission.noise[at]);
+	}
+	if (seen->low < seen->high) {
+		low = fmax(low, seen->low);
+		high = fmin(high, seen->high);
+	}
+	s->low[j] = fmin(low, now - m->scaling.scale[j]);
+	s->high[j] = fmax(high, now + m->scaling.scale[j]);
 }
 
 void
@@ -307,15 +332,15 @@ forecast_start(struct forecaster *f, struct rows past, const double *posterior, 
 	const size_t d = m->d;
 	double *recent = s->path->recent;
 
-	for (size_t k = 0; k < model_reach(m); k++)
-		for (size_t j = 0; j < d; j++)
-			recent[k * d + j] = k * m->lag < past.count
-			                        ? past.x[(past.count - 1 - k * m->lag) * d + j]
-			                        : NAN;
-	for (size_t j = 0; j < d;
-	     j++) { /* a signal that has left its old range may stay where it is */
-		s->low[d + j] = fmin(s->low[j], recent[j] - m->scaling.scale[j]);
-		s->high[d + j] = fmax(s->high[j], recent[j] + m->scaling.scale[j]);
+	for (size_t j = 0; j < d; j++) {
+		for (size_t k = 0; k < model_reach(m); k++) {
+			const size_t back = 1 + k * m->lag;
+			const double value =
+			    back <= past.count ? past.x[(past.count - back) * d + j] : NAN;
+
+			recent[k * d + j] = k && is_glitch(m, j, value, recent[j]) ? NAN : value;
+		}
+		set_bounds(s, j, recent[j]);
 	}
 	memset(s->opening, 0, m->n * sizeof(double));
 	if (posterior)
@@ -323,6 +348,7 @@ forecast_start(struct forecaster *f, struct rows past, const double *posterior, 
 	else
 		memcpy(s->opening, m->chain.I, m->n * sizeof(double));
 	s->path->neuron = m->n;
+	s->path->stayed = 0;
 	s->path->random = (struct random){seed};
 	s->steps = 0;
 	s->restoring = s->linear && !past.count;
@@ -337,6 +363,7 @@ branch(struct simulation *s)
 
 	for (size_t p = s->paths; p--;) {
 		memmove(s->path[p].recent, s->path->recent, model_reach(m) * m->d * sizeof(double));
+		s->path[p].neuron = m->n;
 		s->path[p].random = random_stream(s->path->random.state, p / 2);
 		advance(s, &s->path[p], p % 2 ? -1 : 1, -1);
 	}
@@ -378,7 +405,7 @@ forecast_impute(struct forecaster *f, const double *row, const double *posterior
 	struct simulation *s = f->simulation;
 
 	memcpy(s->probability, posterior, s->model->n * sizeof(double));
-	condition_all(s, row, false);
+	condition_all(s, row);
 	clear_result(f);
 	add_mixture(f, 1);
 }

@@ -1,8 +1,6 @@
 /* Delay embedding: each row is extended with the earlier rows that neurons look back at. */
 #include "hmm/hmm.h"
 
-#define SPIKE 12.0 /* scales from both the origin and the last good value */
-
 struct history
 history_new(const struct model *m, size_t lag)
 {
@@ -27,15 +25,12 @@ history_extend(struct history *h, struct rows rows, double *x)
 	for (size_t t = 0; t < rows.count; t++, seen++) {
 		if (rows.mark[t] & (lag > 1 ? ROW_OPENS : ROW_BREAK))
 			seen = 0;
-		for (size_t j = 0; j < d;
-		     j++) { /* a spike would spoil every row that looks back at it */
-			const double value = x[taps * d + j] = rows.x[t * d + j],
-			             limit = SPIKE * m->scaling.scale[j];
-			const bool sound = fabs(value - m->scaling.origin[j]) < limit ||
-			                   fabs(value - good[j]) < limit;
+		for (size_t j = 0; j < d; j++) {
+			const double value = x[taps * d + j] = rows.x[t * d + j];
+			const bool spike = is_glitch(m, j, value, good[j]);
 
-			ring[(seen & (span - 1)) * d + j] = sound ? value : NAN;
-			good[j] = sound || !seen ? value : good[j];
+			ring[(seen & (span - 1)) * d + j] = spike ? NAN : value;
+			good[j] = spike && seen ? good[j] : value;
 		}
 		for (size_t k = 0; k < taps; k++, x += d) {
 			const size_t back = m->emission.tap[k] * lag;

@@ -208,6 +208,18 @@ double hmm_deviation(const struct hmm *hmm, size_t i, size_t j);
 
 /* Extending rows with the earlier rows that neurons look back at. */
 
+#define GLITCH 12.0 /* scales */
+
+/* Whether a value is missing, or so far from both the usual and its neighbour that it had better
+ * be. */
+INLINE bool
+is_glitch(const struct model *m, size_t j, double value, double neighbour)
+{
+	const double limit = GLITCH * m->scaling.scale[j];
+
+	return !(fabs(value - m->scaling.origin[j]) < limit || fabs(value - neighbour) < limit);
+}
+
 /* The last rows of one sequence. */
 struct history {
 	const struct model *model;

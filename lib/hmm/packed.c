@@ -131,6 +131,8 @@ hmm_forbid_zeros(struct hmm *hmm, const struct model *m, bool opening)
 void
 hmm_free(struct hmm *hmm)
 {
+	if (!hmm)
+		return;
 	FREE(hmm->ways, hmm->first_way, hmm->log_opening, hmm->centre, hmm->whiten,
 	     hmm->column_norm, hmm->log_norm, hmm->gate_norm, hmm->out, hmm->in, hmm->opening,
 	     hmm->shares, hmm->background_part, hmm);

@@ -13,7 +13,7 @@ enum {
 	MOST_PASSES = 20, /* of EM, where rows have no label */
 };
 
-#define PREFERENCE 0.1     /* what each step from the expected penalty adds to the errors */
+#define PREFERENCE 0.15    /* of the errors: added for a penalty e times the expected, or less */
 #define CLEARLY_FEWER 0.75 /* times the errors of the best so far, to replace it */
 
 /* In order of preference.  The others are of one neuron a state, with this spread. */
@@ -158,16 +158,15 @@ cross_validate(struct learner *l, const struct store *sample, const label *state
 
 		for (enum design design = 0; design < DESIGNS; design++) {
 			struct model *m = fit_design(design, l, sample, shown, count);
+			const double expected = m->emission.taps ? m->states.penalty : 0;
 
 			for (size_t p = 0; p < COUNT(penalties); p++) {
-				/* Regimes are expected to need a large penalty, and levels a small
-				 * one. */
-				const size_t rank = m->emission.taps ? COUNT(penalties) - 1 - p : p;
+				const double steps = fabs(log((penalties[p] + 2) / (expected + 2)));
 
 				m->states.penalty = penalties[p];
 				errors[design][p] +=
 				    (count_errors(m, sample_rows(sample), states, shown) + 0.25) *
-				    (1 + PREFERENCE * (double)rank);
+				    (1 + PREFERENCE * steps);
 			}
 			model_free(m);
 		}

@@ -150,8 +150,7 @@ start_from_diagonal(struct learner *l)
 struct found
 first_search(struct learner *l, struct model *start)
 {
-	if (l->blank->emission.spread == SPREAD_FULL && l->blank->d > FEW_COLUMNS &&
-	    (!start || start->n == 1)) {
+	if (l->blank->emission.spread == SPREAD_FULL && l->blank->d > FEW_COLUMNS) {
 		model_free(start);
 		start = start_from_diagonal(l);
 	}
