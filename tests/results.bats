@@ -89,13 +89,13 @@ draws() {
 	done
 }
 
-@test "a file with the key and one without it may follow each other" {
+@test "a file without the key may come between files with it" {
 	two 4
 	mcgen -n 3000 chain | awk 'BEGIN { print "who,x" } { print "k" NR % 3 "," $1 }' >keyed
 	thsom-train -q --by who keyed >model
 	mcgen -n 300000 chain >bare
-	for file in bare keyed bare; do thsom-predict --viterbi model $file; done >apart
-	thsom-predict --viterbi model bare keyed bare | grep . | cmp - apart
+	for file in keyed bare keyed; do thsom-predict --viterbi model $file; done >apart
+	thsom-predict --viterbi model keyed bare keyed | grep . | cmp - apart
 }
 
 @test "each key on a live pipe is answered at once, from its own past" {

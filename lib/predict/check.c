@@ -27,7 +27,7 @@ ruler_new(const struct model *m, bool plain)
 	for (size_t j = 0; plain && j < m->d; j++)
 		r.units.scaling.scale[j] = widest;
 	r.units.map.M = NULL;
-	r.som = neurons_new(&r.units);
+	r.som = m->emission.symbolic ? NULL : neurons_new(&r.units);
 	return r;
 }
 
@@ -136,7 +136,9 @@ predict_check(const struct prediction *p, bool labelled)
 		print("ami", agreement_ami(&agreement), digits);
 	}
 	free(agreement.count);
-	neurons_free(c.quantisation.som);
-	neurons_free(c.topographic.som);
+	if (!m->emission.symbolic) {
+		neurons_free(c.quantisation.som);
+		neurons_free(c.topographic.som);
+	}
 	FREE(c.quantisation.units.scaling.scale, c.topographic.units.scaling.scale);
 }
