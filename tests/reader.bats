@@ -252,6 +252,7 @@ named() {
 	for form in 'who,a,b\nal,1.5,2\n@bo,0.5,4\n%%c,1,3\n' 'who,a,b\n@al,1.5,2\n@bo,0.5,4\n@cy,1,3\n' \
 		'#ff0000,1.5,2\n#00ff00,0.5,4\nblue,1,3\n' 'rank,a,b\n#1,1.5,2\n#2,0.5,4\n#3,1,3\n' \
 		'who a b\n@al 1.5 2\n# a note\nbo 0.5 4\n#cy 1 3\n' 'who,a,b\nal,1.5,2\n# a, b, c\n# 1,0.5,4\ncy,1,3\n' \
+		'who a b\n#al 1.5 2\n#bo 0.5 4\n#cy 1 3\n' \
 		'a,b\n#9,9\n1.5,2\n#9,9\n0.5,4\n1,3\n' '#Rate,100\n#Gain,2\n1.5,2\n0.5,4\n1,3\n'; do
 		reads "$form" "$ROWS" --by none
 	done

@@ -289,7 +289,10 @@ gather(struct scanner *s, struct opening *opening)
 		if (is_line_end(*skip_blanks(input->text + at)) ||
 		    (marked && !may_be_row(s, at, above)))
 			continue;
-		*shape = shape_below(s, at, above);
+		*shape = marked && above ? shape_with(s, at, above->separator, above->count)
+		                         : shape_below(s, at, above);
+		if (!shape->count)
+			continue;
 		opening->count++;
 		if (shape->count > s->most)
 			WINDOW_SAY(fail, input, at, "more than %zu fields; the limit is %d columns",
