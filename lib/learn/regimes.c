@@ -21,11 +21,10 @@ enum {
 
 #define NOVEL 4.0 /* times the upper quartile of the gaps' squared distances */
 
-/*
- * A finer search is believed if its information is this many times the last, and these nats.  If it
- * has fewer regimes it must gain thrice over, as its sample may just lack one.
- */
+/* A finer search is believed if its information is so many times the last, and these nats. */
 #define ZOOM_GAIN 1.1
+#define RECOUNT_GAIN                                                                               \
+	1.25 /* if its count differs: a small sample may lack a regime, or invent one */
 #define ZOOM_INFORMATION 0.2
 
 /*
@@ -165,7 +164,7 @@ find_regimes(const struct store *store, struct regime_options options)
 		rows = MAX(rows / ZOOM, FEWEST_SEARCHED);
 		struct survey finer = survey_new(store, rows, options);
 		const double gain =
-		    finer.regimes.count < best.regimes.count ? pow(ZOOM_GAIN, 3) : ZOOM_GAIN;
+		    finer.regimes.count == best.regimes.count ? ZOOM_GAIN : RECOUNT_GAIN;
 		const bool better = finer.regimes.information >
 		                    fmax(gain * best.regimes.information, ZOOM_INFORMATION);
 

@@ -7,13 +7,15 @@ static const double PRICES[] = {.002, .006, .018, .054};
 enum { COARSE_BLOCKS = 32 }; /* for the misfit: long enough to hold whole cycles of the signal */
 
 /* The terms of the score, fitted on labelled recordings and on signals with no regimes. */
-#define NOISE 0.027 /* of the misfit: what one switch gains by luck */
+#define NOISE 0.036      /* of the misfit: what one switch gains by luck */
+#define NOISY_ROWS 100.0 /* in which a switch gains a further nat by luck, falling as the square   \
+	                  */
 #define MISFIT_FLOOR 0.01
-#define MISFIT_POWER 0.33
-#define SWITCH_POWER 0.56
+#define MISFIT_POWER 0.25
+#define SWITCH_POWER 0.47
 #define REPETITION_POWER 2.0
-#define OVERLAP_PRICE 0.21
-#define SPECTRAL_OVERLAP_PRICE 0.06 /* the spectra of windows of noise always overlap */
+#define OVERLAP_PRICE 0.17
+#define SPECTRAL_OVERLAP_PRICE 0.035 /* the spectra of windows of noise always overlap */
 
 /* What rules a partition out, unless the count is given and all the others are ruled out too. */
 #define RULED_OUT 100.0
@@ -146,26 +148,29 @@ static double
 score(const struct graph *graph, const struct partition *p, struct regime_options options)
 {
 	const size_t blocks = graph->blocks, count = p->count;
-	struct share *between = NEW(count * count, struct share);
-	const double luck = (double)(count * (count - 1)) / 2 / (double)graph->rows;
-	const double motion =
-	    link_information(graph->motion, blocks, p->label, count, between) - luck;
-	struct share *fitted = fit_regimes(graph, p, between);
+	const double rows = (double)graph->rows, switches = (double)p->switches,
+	             others = (double)count - 1;
+	struct share *between = NEW(count * count, struct share),
+	             *fitted = fit_regimes(graph, p, between);
 	const double left = misfit(fitted, blocks), repeats = repetition(fitted, blocks, p->label);
-	const double switches = (double)p->switches, alike = overlap(between, count);
-	const double overlap_price = options.spectral ? SPECTRAL_OVERLAP_PRICE : OVERLAP_PRICE;
-	const double least_visit =
-	    fmax(LEAST_VISIT, options.dwell / 2 * (double)blocks / (double)graph->rows);
+
+	/* Each pair of regimes gains about 1 / rows by luck. */
+	const double motion = link_information(graph->motion, blocks, p->label, count, between) -
+	                      (double)count * others / 2 / rows;
+	const double overlap_cost = (options.spectral ? SPECTRAL_OVERLAP_PRICE : OVERLAP_PRICE) *
+	                            others * overlap(between, count);
+	const double noise = NOISE * left + pow(NOISY_ROWS / rows, 2);
+	const double explained = (p->information + motion) / 2 - noise * (switches - 1);
+
+	const bool drift = motion < LEAST_MOTION * p->information;
+	const bool phases = (1 - repeats) * sqrt(switches) > LACK_OF_REPEATS;
+	const bool brief = briefest_visit(p, blocks) <
+	                   fmax(LEAST_VISIT, options.dwell / 2 * (double)blocks / rows);
 
 	FREE(between, fitted);
-	const bool ruled_out = count > 1 && (motion < LEAST_MOTION * p->information ||
-	                                     (1 - repeats) * sqrt(switches) > LACK_OF_REPEATS ||
-	                                     briefest_visit(p, blocks) < least_visit);
-
-	return log(fmax(p->information - NOISE * left * (switches - 1), 1e-5)) -
-	       MISFIT_POWER * log(left + MISFIT_FLOOR) + REPETITION_POWER * log(repeats) -
-	       SWITCH_POWER * log1p(switches) - overlap_price * alike * (double)(count - 1) -
-	       RULED_OUT * ruled_out;
+	return log(fmax(explained, 1e-5)) - MISFIT_POWER * log(left + MISFIT_FLOOR) +
+	       REPETITION_POWER * log(repeats) - SWITCH_POWER * log1p(switches) - overlap_cost -
+	       (count > 1 && (drift || phases || brief) ? RULED_OUT : 0);
 }
 
 static void
