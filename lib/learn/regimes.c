@@ -22,9 +22,7 @@ enum {
 #define NOVEL 4.0 /* times the upper quartile of the gaps' squared distances */
 
 /* A finer search is believed if its information is so many times the last, and these nats. */
-#define ZOOM_GAIN 1.1
-#define RECOUNT_GAIN                                                                               \
-	1.25 /* if its count differs: a small sample may lack a regime, or invent one */
+#define ZOOM_GAIN 1.3
 #define ZOOM_INFORMATION 0.2
 
 /*
@@ -163,10 +161,8 @@ find_regimes(const struct store *store, struct regime_options options)
 	while (too_coarse(best.regimes, rows, options)) {
 		rows = MAX(rows / ZOOM, FEWEST_SEARCHED);
 		struct survey finer = survey_new(store, rows, options);
-		const double gain =
-		    finer.regimes.count == best.regimes.count ? ZOOM_GAIN : RECOUNT_GAIN;
 		const bool better = finer.regimes.information >
-		                    fmax(gain * best.regimes.information, ZOOM_INFORMATION);
+		                    fmax(ZOOM_GAIN * best.regimes.information, ZOOM_INFORMATION);
 
 		survey_free(better ? &best : &finer);
 		if (better)

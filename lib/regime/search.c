@@ -7,9 +7,10 @@ static const double PRICES[] = {.002, .006, .018, .054};
 enum { COARSE_BLOCKS = 32 }; /* for the misfit: long enough to hold whole cycles of the signal */
 
 /* The terms of the score, fitted on labelled recordings and on signals with no regimes. */
-#define NOISE 0.036      /* of the misfit: what one switch gains by luck */
-#define NOISY_ROWS 100.0 /* in which a switch gains a further nat by luck, falling as the square   \
-	                  */
+#define NOISE 0.036 /* of the misfit: what one switch gains by luck */
+#define NOISY_ROWS                                                                                 \
+	80.0 /* in which a switch gains a further nat by luck, falling as the square               \
+	      */
 #define MISFIT_FLOOR 0.01
 #define MISFIT_POWER 0.25
 #define SWITCH_POWER 0.47
