@@ -6,7 +6,12 @@ load helpers
 # waves 'STATE:ROWS ...' [REPEATS [SEED]] prints each row's state and value.  The states 0, 1 and 2
 # are a sine and two sawtooths of one period; 3 and 4 are resonances.  A visit / is a blank line.
 waves() {
-	lines_of '# S / 0 0 / # A / 1' | mcgen --noise 1 -s "${3:-1}" | awk -v plan="$1" -v repeats="${2:-1}" '
+	local rows=0 visit
+
+	for visit in $1; do
+		[[ $visit != *:* ]] || rows=$((rows + ${visit#*:}))
+	done
+	lines_of '# S / 0 0 / # A / 1' | mcgen --noise 1 -s "${3:-1}" -n $((rows * ${2:-1})) | awk -v plan="$1" -v repeats="${2:-1}" '
 	function value(state, turn, before) {
 		turn = 8 * atan2(1, 1)
 		phase = (phase + (1 + $1 / 20) / 17) % 1
@@ -24,8 +29,7 @@ waves() {
 				for (t = 0; t < part[2] && (getline) > 0; t++)
 					print part[1], value(part[1])
 			}
-		exit
-	}' || [ "${PIPESTATUS[1]}" -eq 0 ] # mcgen is cut off
+	}'
 }
 
 count() {

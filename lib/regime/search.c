@@ -7,13 +7,15 @@ static const double PRICES[] = {.002, .006, .018, .054};
 enum { COARSE_BLOCKS = 32 }; /* for the misfit: long enough to hold whole cycles of the signal */
 
 /* The terms of the score, fitted on labelled recordings and on signals with no regimes. */
-#define NOISE 0.036 /* of the misfit: what one switch gains by luck */
+#define NOISE 0.042 /* of the misfit: what one switch gains by luck */
 #define NOISY_ROWS                                                                                 \
 	80.0 /* in which a switch gains a further nat by luck, falling as the square               \
 	      */
 #define MISFIT_FLOOR 0.01
-#define MISFIT_POWER 0.25
-#define SWITCH_POWER 0.47
+#define MISFIT_POWER 0.27
+#define SWITCH_POWER 0.46
+#define RETURN_POWER                                                                               \
+	0.4 /* for each nat explained: a plain regime's third and later visits cost less */
 #define REPETITION_POWER 2.0
 #define OVERLAP_PRICE 0.17
 #define SPECTRAL_OVERLAP_PRICE 0.035 /* the spectra of windows of noise always overlap */
@@ -161,7 +163,10 @@ score(const struct graph *graph, const struct partition *p, struct regime_option
 	const double overlap_cost = (options.spectral ? SPECTRAL_OVERLAP_PRICE : OVERLAP_PRICE) *
 	                            others * overlap(between, count);
 	const double noise = NOISE * left + pow(NOISY_ROWS / rows, 2);
-	const double explained = (p->information + motion) / 2 - noise * (switches - 1);
+	const double explained = (p->information + motion) / 2;
+	const double visits = (switches + 1) / (double)count;
+	const double switch_cost =
+	    SWITCH_POWER * log1p(switches) - RETURN_POWER * explained * log(fmax(visits / 2, 1));
 
 	const bool drift = motion < LEAST_MOTION * p->information;
 	const bool phases = (1 - repeats) * sqrt(switches) > LACK_OF_REPEATS;
@@ -169,8 +174,9 @@ score(const struct graph *graph, const struct partition *p, struct regime_option
 	                   fmax(LEAST_VISIT, options.dwell / 2 * (double)blocks / rows);
 
 	FREE(between, fitted);
-	return log(fmax(explained, 1e-5)) - MISFIT_POWER * log(left + MISFIT_FLOOR) +
-	       REPETITION_POWER * log(repeats) - SWITCH_POWER * log1p(switches) - overlap_cost -
+	return log(fmax(explained - noise * (switches - 1), 1e-5)) -
+	       MISFIT_POWER * log(left + MISFIT_FLOOR) + REPETITION_POWER * log(repeats) -
+	       switch_cost - overlap_cost -
 	       (count > 1 && (drift || phases || brief) ? RULED_OUT : 0);
 }
 
