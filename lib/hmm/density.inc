@@ -296,7 +296,7 @@ emit(const struct hmm *shared_hmm, struct rows rows, const double *states, struc
 			if (hmm->ways)
 				at = emit_logs(hmm, &g, r, step->mark & ROW_OUTLIER, at,
 				               out.density);
-			else if (step->mark & ROW_OUTLIER)
+			else if (step->mark & ROW_OUTLIER || step->misfit > hmm->wild_misfit)
 				at = emit_unseen(hmm, &out, at);
 			else if ((uint64_t)near[r] < 2 * ONE)
 				at = emit_sure(&out, step, (uint64_t)near[r] - ONE, at);

@@ -59,6 +59,7 @@ struct hmm {
 	/* A row below this log density in every state is an outlier, and costs just that. */
 	double background;
 	double *background_part; /* d: what each column adds to it */
+	double wild_misfit; /* a row with more says nothing of its state, but costs what it does */
 };
 
 /* The numbers in a state's whiten, or in its sums of squares: a lower triangle if full. */

@@ -6,6 +6,9 @@
 
 enum { MOST_DOUBLED = 512 }; /* neurons: with more, a second copy of A costs more than it saves */
 
+/* Nats, or 20 deviations.  A spike would outweigh any penalty, and so pass for a visit. */
+#define WILD_MISFIT 200.0
+
 static const struct {
 	double least_chance, beam, reach;
 } precisions[] = {
@@ -67,6 +70,8 @@ hmm_new(const struct model *m, enum precision precision)
 	                    .beam = precisions[precision].beam * exp(-m->states.penalty),
 	                    .background = -1e290,
 	                    .background_part = NEW(model_width(m), double)};
+	hmm->wild_misfit =
+	    precision == FOR_PREDICTION && m->states.penalty > 0 ? WILD_MISFIT : INFINITY;
 	hmm->lag = precision == FOR_TRAINING ? 1 : m->lag; /* a store deals out its own */
 	hmm->out = vectors(quads * quads * LANES);
 	hmm->in = precision == FOR_TRAINING || m->n <= MOST_DOUBLED ? vectors(quads * quads * LANES)

@@ -83,6 +83,11 @@ gather(struct part *part, struct labelled sample, bool openings, size_t most)
 		last = NO_STATE;
 		if (s == NO_STATE || t < ready)
 			continue;
+		for (size_t j = 0; t && model_inputs(m) && j < m->d;
+		     j++) /* as outliers, spikes would favour wide neurons */
+			if (is_glitch(m, j, row.x[model_inputs(m) + j],
+			              sample.rows.x[(t - 1) * m->d + j]))
+				x[model_inputs(m) + j] = NAN;
 		const size_t due = (seen[s]++ / BLOCK + 1) * most / part[s].labelled * BLOCK;
 		if (part[s].rows->rows < MIN(MAX(due, BLOCK), most)) {
 			row.mark = &mark;
