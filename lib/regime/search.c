@@ -15,10 +15,11 @@ enum { COARSE_BLOCKS = 32 }; /* for the misfit: long enough to hold whole cycles
 #define MISFIT_POWER 0.27
 #define SWITCH_POWER 0.46
 #define RETURN_POWER                                                                               \
-	0.4 /* for each nat explained: a plain regime's third and later visits cost less */
+	0.7 /* for each nat explained: a plain regime's third and later visits cost less */
 #define REPETITION_POWER 2.0
-#define OVERLAP_PRICE 0.17
-#define SPECTRAL_OVERLAP_PRICE 0.035 /* the spectra of windows of noise always overlap */
+#define FREE_OVERLAP 0.2 /* with less, one more regime is a gain */
+#define OVERLAP_PRICE 0.24
+#define SPECTRAL_OVERLAP_PRICE 0.04 /* the spectra of windows of noise always overlap */
 
 /* What rules a partition out, unless the count is given and all the others are ruled out too. */
 #define RULED_OUT 100.0
@@ -161,12 +162,13 @@ score(const struct graph *graph, const struct partition *p, struct regime_option
 	const double motion = link_information(graph->motion, blocks, p->label, count, between) -
 	                      (double)count * others / 2 / rows;
 	const double overlap_cost = (options.spectral ? SPECTRAL_OVERLAP_PRICE : OVERLAP_PRICE) *
-	                            others * overlap(between, count);
+	                            others * (overlap(between, count) - FREE_OVERLAP);
 	const double noise = NOISE * left + pow(NOISY_ROWS / rows, 2);
 	const double explained = (p->information + motion) / 2;
 	const double visits = (switches + 1) / (double)count;
 	const double switch_cost =
-	    SWITCH_POWER * log1p(switches) - RETURN_POWER * explained * log(fmax(visits / 2, 1));
+	    SWITCH_POWER * log1p(switches) -
+	    fmin(RETURN_POWER * explained, SWITCH_POWER) * log(fmax(visits / 2, 1));
 
 	const bool drift = motion < LEAST_MOTION * p->information;
 	const bool phases = (1 - repeats) * sqrt(switches) > LACK_OF_REPEATS;
