@@ -95,11 +95,16 @@ THREE='0:900 1:700 2:800 0:600'
 	waves '0:80 / 1:80 / 2:80 / 1:80 /' 15 | finds 3
 }
 
-@test "missing values, spikes and units do not matter" {
+@test "missing values and units do not matter" {
 	waves "$THREE" >clean
 	awk 'NR % 13 == 0 || (NR > 300 && NR < 400) { $2 = "nan" } 1' clean | finds 3
-	awk 'NR % 401 == 0 { $2 = 500 } 1' clean | finds 3
 	awk '{ printf "%d %.12g\n", $1, 1e-6 + $2 * 1e-9 }' clean | finds 3
+}
+
+@test "a spike is not decoded as a visit to another regime" {
+	waves "$THREE" | finds 3
+	awk '{ print NR % 401 ? $2 : 500 }' labelled | thsom-predict -q --viterbi -p state model |
+		uniq | awk 'END { print NR }' | near 0 4
 }
 
 @test "regimes show beside a column of noise" {

@@ -106,6 +106,9 @@ struct store *sample_new(const struct store *store, size_t rows, size_t spare);
 /* The same, in stretches of this length. */
 struct store *sample_of(const struct store *store, size_t rows, size_t length, size_t spare);
 
+/* A sample of no more rows than the store has, in long stretches from its first row to its last. */
+struct store *sample_in_order(const struct store *store, size_t rows);
+
 /* Adds rows as a stretch of their own. */
 void sample_add(struct store *sample, struct rows rows);
 

@@ -6,27 +6,32 @@ static const double PRICES[] = {.002, .006, .018, .054};
 
 enum { COARSE_BLOCKS = 32 }; /* for the misfit: long enough to hold whole cycles of the signal */
 
-/* The terms of the score, fitted on labelled recordings and on signals with no regimes. */
-#define NOISE 0.042 /* of the misfit: what one switch gains by luck */
-#define NOISY_ROWS                                                                                 \
-	80.0 /* in which a switch gains a further nat by luck, falling as the square               \
-	      */
+/*
+ * The score of a partition with k regimes and s switches, each regime visited v times, is
+ *
+ *       log(explained - (NOISE misfit + (NOISY_ROWS / rows)^2) (s - 1))
+ *     - MISFIT_POWER log(misfit + MISFIT_FLOOR) + REPETITION_POWER log(repetition)
+ *     - SWITCH_POWER log(1 + s) + min(RETURN_POWER explained, SWITCH_POWER) log(max(v / 2, 1))
+ *     - OVERLAP_PRICE (k - 1) (overlap - FREE_OVERLAP).
+ *
+ * The constants were fitted on labelled recordings and on signals with no regimes.
+ */
+#define NOISE 0.042     /* of the misfit: what one switch gains by luck */
+#define NOISY_ROWS 80.0 /* in so few, luck gains a further nat */
 #define MISFIT_FLOOR 0.01
 #define MISFIT_POWER 0.27
-#define SWITCH_POWER 0.46
-#define RETURN_POWER                                                                               \
-	0.7 /* for each nat explained: a plain regime's third and later visits cost less */
 #define REPETITION_POWER 2.0
-#define FREE_OVERLAP 0.2 /* with less, one more regime is a gain */
+#define SWITCH_POWER 0.46
+#define RETURN_POWER 0.7 /* plain regimes come back cheaply */
 #define OVERLAP_PRICE 0.24
 #define SPECTRAL_OVERLAP_PRICE 0.04 /* the spectra of windows of noise always overlap */
+#define FREE_OVERLAP 0.2            /* with less, one more regime is a gain */
 
 /* What rules a partition out, unless the count is given and all the others are ruled out too. */
 #define RULED_OUT 100.0
-#define LEAST_MOTION 0.2 /* of its information, without ASPECT_LEVEL; less is drift */
-#define LACK_OF_REPEATS                                                                            \
-	0.3             /* over the root of the switches; with more, visits are phases of a cycle */
-#define LEAST_VISIT 2.0 /* blocks; a regime of briefer visits is a mixture of its neighbours */
+#define LEAST_MOTION 0.2    /* of its information, without ASPECT_LEVEL; less is drift */
+#define LACK_OF_REPEATS 0.3 /* over sqrt(s); with more, the visits are phases of a cycle */
+#define LEAST_VISIT 2.0     /* blocks; a regime of briefer visits is a mixture of others */
 
 /* The share of the misfit that the lag between two windows must leave. */
 #define LEAST_APERIODIC 0.16
@@ -152,10 +157,10 @@ static double
 score(const struct graph *graph, const struct partition *p, struct regime_options options)
 {
 	const size_t blocks = graph->blocks, count = p->count;
-	const double rows = (double)graph->rows, switches = (double)p->switches,
-	             others = (double)count - 1;
-	struct share *between = NEW(count * count, struct share),
-	             *fitted = fit_regimes(graph, p, between);
+	const double rows = (double)graph->rows, switches = (double)p->switches;
+	const double others = (double)count - 1;
+	struct share *between = NEW(count * count, struct share);
+	struct share *fitted = fit_regimes(graph, p, between);
 	const double left = misfit(fitted, blocks), repeats = repetition(fitted, blocks, p->label);
 
 	/* Each pair of regimes gains about 1 / rows by luck. */

@@ -3,10 +3,10 @@
 
 enum { QUANTILE_SAMPLE = 512 }; /* values from which a column's usual range is taken */
 
-static const double OUTLIER_RANGES = 2; /* beyond the 1% and 99% quantiles, values are clipped */
-static const double DITHER = .003;      /* deviations of noise added, so that ties fall at random */
-static const double FLAT = .05;         /* deviations: a flatter window is not magnified */
-static const double POWER_FLOOR = .01;  /* of an octave's mean power: less counts as silence */
+#define OUTLIER_RANGES 2.0 /* beyond the 1% and 99% quantiles, values are clipped */
+#define DITHER 0.003       /* deviations of noise added, so that ties fall at random */
+#define FLAT 0.05          /* deviations: a flatter window is not magnified */
+#define POWER_FLOOR 0.01   /* of an octave's mean power: less counts as silence */
 
 static void
 standardise(double *x, size_t count)
