@@ -70,9 +70,9 @@ forecast_error() {
 	thsom-train -q --label 2 --part model a >a.part
 	thsom-train -q --label 2 --part model b >b.part
 	thsom-train -q --merge a.part b.part | cmp - <(thsom-train -q --label 2 --part model a b)
-	thsom-train -q --label 2 --from model a >more
-	matfmt -b visits more | awk '{ for (i = 1; i <= NF; i++) sum += $i; print sum }' | near 1e-3 1800
-	share_right more b | holds '$1 > 0.98'
+	thsom-train -q --label 2 --from model a >continued
+	matfmt -b visits continued | awk '{ for (i = 1; i <= NF; i++) sum += $i; print sum }' | near 1e-3 1800
+	share_right continued b | holds '$1 > 0.98'
 	waves 100 1 other >c
 	refuses 1 'no state "other"' thsom-train --label 2 --from model c
 }
@@ -110,7 +110,8 @@ forecast_error() {
 
 @test "--classify tells fine shapes apart" {
 	for name in sine saw; do
-		waves 600 1 $name | cut -d ' ' -f 1 | thsom-train -q >$name
+		waves 600 1 $name | cut -d ' ' -f 1 >values
+		thsom-train -q values >$name
 	done
 	for seed in 2 3 4; do
 		for name in sine saw; do

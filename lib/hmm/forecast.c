@@ -6,9 +6,10 @@
  */
 #include "hmm/hmm.h"
 
-#define BOUND 3.0        /* deviations: what is still near a neuron */
-#define LINEAR_PRIOR 0.5 /* the weight of the linear fit, beside 1 for the neurons */
-#define RADIUS 3.0       /* times the usual squared distance of earlier rows from a neuron: far */
+#define BOUND 3.0         /* deviations: what is still near a neuron */
+#define LINEAR_PRIOR 2.0  /* the weight of the linear fit, beside 1 for the neurons */
+#define LINEAR_SHARE 0.25 /* its least share of the next row, as the decoded state may lag */
+#define RADIUS 3.0        /* times the usual squared distance of earlier rows from a neuron: far */
 #define STUCK 6.0 /* mean stays in one neuron, after which only its gate can be holding a path */
 #define FREE_STEPS 400 /* of a forecast, in which paths have no time to run away */
 
@@ -152,9 +153,11 @@ shrink_to_linear(struct simulation *s)
 			odds += s->probability[i] *
 			        exp(fmin(OF_STATE(s->log_density, 1, i, 0) - own[0], 100));
 	const double weight = LINEAR_PRIOR / (LINEAR_PRIOR + odds);
+	const double kept =
+	    (1 - weight) * (s->model->states.count > 1 && !s->steps ? 1 - LINEAR_SHARE : 1);
 	for (size_t at = 0; at < s->hmm->quads * d; at++) {
 		const size_t a = linear->inputs + at % d;
-		const vec own_share = (1 - weight) * s->nearness[at / d] * s->nearness[at / d];
+		const vec own_share = kept * s->nearness[at / d] * s->nearness[at / d];
 
 		s->mean[at] +=
 		    (1 - own_share) * (linear->centre[a][0] + given.offset[a][0] - s->mean[at]);

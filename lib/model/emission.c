@@ -156,7 +156,8 @@ shrink_towards(double *covariance, double rows, const double *prior, double prio
 double *
 model_extended_covariance(const struct model *m)
 {
-	const size_t width = model_width(m), size = width * width, count = m->states.count;
+	const size_t d = m->d, width = model_width(m), size = width * width,
+	             count = m->states.count;
 	const double rows = fmax(total(m->chain.visits, m->n), DUST);
 	double *all = COPY(m->emission.variance, m->n * size), *usual = NEW(size, double);
 	struct model *states = model_new(count, m->d, SPREAD_FULL);
@@ -176,11 +177,12 @@ model_extended_covariance(const struct model *m)
 
 		shrink_towards(own, m->chain.visits[i], whole + model_owner(m, i) * size,
 		               TAPS_PRIOR, size);
-		for (size_t a = 0; a < width; a++) {
-			for (size_t b = 0; m->d > 1 && b < width; b++)
-				own[a * width + b] *= a % m->d == b % m->d ? 1 : kept;
-			own[a * width + a] += pow(m->scaling.floor[a % m->d], 2);
-		}
+		for (size_t j = 0; j < d; j++)
+			for (size_t a = j; a < width; a += d) {
+				for (size_t b = 0; b < width; b++)
+					own[a * width + b] *= b % d == j ? 1 : kept;
+				own[a * width + a] += pow(m->scaling.floor[j], 2);
+			}
 	}
 	model_free(states);
 	free(usual);
