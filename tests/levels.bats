@@ -152,6 +152,13 @@ count() {
 	thsom-train data | thsom-extract -p S | near 0.15 '-.9 / .9'
 }
 
+@test "the phases of a steady waveform are not levels" {
+	for period in 20 50; do
+		two -n 2000 | awk -v period=$period '{ print 2.4 * (NR % period) / period + ($1 - ($1 > 5) * 10) / 20 }' >data
+		[ "$(thsom-train data | count)" -eq 1 ]
+	done
+}
+
 @test "with a count, a value that is very common does not take a state from the rest" {
 	two -n 6000 | awk '{ day = NR % 1200; noise = $1 - ($1 > 5) * 10; slow = 0.999 * slow + 0.05 * noise
 		print 20 + slow, (day < 400 ? 450 + 20 * noise : day < 600 ? 60 * sin((day - 400) / 64) : 0) }' >data

@@ -19,7 +19,7 @@ void tracker_free(struct tracker *tracker);
 /* The bytes that one sequence needs.  Zeroed, or at a row marked as a break, it starts afresh. */
 size_t tracker_size(const struct tracker *tracker);
 
-/* The numbers that hold the terms' values at one row. */
+/* The numbers that hold the terms' values at one row: z, below. */
 size_t tracker_terms(const struct tracker *tracker);
 
 /* What is found for each row.  All but `rest` may be NULL. */
@@ -35,14 +35,14 @@ double tracker_run(const struct tracker *tracker, void *sequence, struct rows ro
                    struct tracked out);
 
 /* The baseline so many rows on, from 1, and the variance that it adds to that of the next row. */
-void tracker_forecast(const struct tracker *tracker, const double *terms, size_t steps,
+void tracker_forecast(const struct tracker *tracker, const double *z, size_t steps,
                       double *baseline, double *variance);
 
 /* For generation: draws the terms that a sequence starts with, from tracker_terms() normals. */
-void tracker_start(const struct tracker *tracker, const double *normal, double *terms);
+void tracker_start(const struct tracker *tracker, const double *normal, double *z);
 
 /* Adds the baseline to a row that was drawn with this noise, wraps it, and moves the terms on. */
-void tracker_add(const struct tracker *tracker, double *terms, const double *noise, double *x);
+void tracker_add(const struct tracker *tracker, double *z, const double *noise, double *x);
 
 /* Learning. */
 
@@ -62,6 +62,8 @@ void hum_remove(struct hum hum, struct rows rows, double *variance);
 
 /* The variance of column j's noise with memory: of the term that is neither hum nor slow drift. */
 double baseline_memory(const struct model *model, size_t j);
+
+bool baseline_hums(const struct model *model);
 
 /* Raises another model's floors to the deviation of the noise, memory included. */
 void baseline_raise_floors(const struct model *model, struct model *other);

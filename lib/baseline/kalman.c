@@ -155,12 +155,12 @@ scaled(struct column c, enum parameter parameter, double factor)
 
 /* Coordinate ascent in the logs of the parameters, by ever smaller factors. */
 static void
-maximise(struct column *c, double factor, double last)
+maximise(struct column *c, double factor, int rounds)
 {
 	const double worthwhile = 1 + 1e-4 * (double)c->rows.count;
 	const enum parameter end = c->count > HUM ? PARAMETERS : HUM_DECAY;
 
-	for (c->log_likelihood = log_likelihood(c); factor >= last; factor = sqrt(factor))
+	for (c->log_likelihood = log_likelihood(c); rounds--; factor = sqrt(factor))
 		for (enum parameter p = 0; p < end; p++) {
 			const bool rises = try_change(c, scaled(*c, p, factor), -worthwhile);
 
@@ -183,7 +183,7 @@ prune_terms(struct column *c)
 		if (i == MEMORY)
 			without.white += c->term[i].variance;
 		if (i == DRIFT) /* the memory may stand in for it */
-			maximise(&without, 2, 1.15);
+			maximise(&without, 2, 3);
 		try_change(c, without, penalty);
 	}
 }
@@ -214,6 +214,12 @@ baseline_memory(const struct model *m, size_t j)
 	return 0;
 }
 
+bool
+baseline_hums(const struct model *m)
+{
+	return m->baseline.terms && baseline_terms(m, 0)[m->baseline.terms - 1].frequency > 0;
+}
+
 void
 baseline_raise_floors(const struct model *m, struct model *other)
 {
@@ -232,7 +238,7 @@ fit_column(void *context, size_t j)
 {
 	const struct job *job = context;
 
-	maximise(&job->column[j], 4, job->prune ? 1.15 : 1.9);
+	maximise(&job->column[j], 4, job->prune ? 4 : 2);
 	if (job->prune)
 		prune_terms(&job->column[j]);
 }

@@ -183,7 +183,7 @@ struct entry {
 
 /* One row's work. */
 struct step {
-	const double *x;
+	double x[MOST_TRACKED];
 	size_t age;
 	bool settled;
 	double excess[MOST_TRACKED]; /* of the innovation's variance, while the gain settles */
@@ -215,7 +215,7 @@ log_density(const struct tracker *tr, const struct step *step, const struct leve
 static void
 begin_step(const struct tracker *tr, struct step *step, const double *x, size_t age)
 {
-	step->x = x;
+	memcpy(step->x, x, tr->d * sizeof *x);
 	step->age = age;
 	step->settled = true;
 	for (size_t j = 0; j < tr->d; j++) {
@@ -353,13 +353,13 @@ static double
 track_row(const struct tracker *tr, struct sequence *s, struct step *step, double *x,
           double *baseline)
 {
-	double raw[MOST_TRACKED], top = -INFINITY;
+	double top = -INFINITY;
 	bool misfit = false, present = false;
 	size_t best = 0;
 
 	for (size_t j = 0; j < tr->d; j++)
-		present |= !isnan(raw[j] = x[j]);
-	begin_step(tr, step, raw, s->age);
+		present |= !isnan(x[j]);
+	begin_step(tr, step, x, s->age);
 	for (size_t k = 0; k < s->searches; k++) {
 		struct search *search = search_of(tr, s, k);
 		const size_t level = compete(tr, search, step);
@@ -386,7 +386,7 @@ tracker_run(const struct tracker *tr, void *sequence, struct rows rows, struct t
 	const size_t d = tr->d, terms = tracker_terms(tr);
 	const double *seam = tr->model->baseline.seam;
 	struct sequence *s = sequence;
-	struct step step;
+	struct step step = {0};
 	double gained = 0;
 
 	memmove(out.rest, rows.x, rows.count * d * sizeof *rows.x);

@@ -7,12 +7,13 @@
 enum {
 	MOST_BASINS = 6,  /* found unaided */
 	FEWEST_STAYS = 4, /* in each; half as many if the count is given */
-	CHUNK = 4096,
+	STRETCH = 4096,   /* rows of the sample that the neurons are fitted to */
 	SAMPLE_VALUES = 1 << 17,
 };
 
 #define APART 2.5         /* the separation() of basins; the two halves of a sine have 2.1 */
 #define CORE 0.6          /* of the way from the border to a basin's centre */
+#define UNEVEN 0.6        /* the deviation of stays over their mean; a Markov chain has about 1 */
 #define SHORTEST_STAY 8.0 /* rows, on average */
 
 static double
@@ -52,30 +53,50 @@ basin_of(const struct model *m, const double *x, label last)
 	           : last;
 }
 
+/* The stays in one basin. */
+struct stays {
+	double count, rows, squares;
+};
+
+static void
+add_stay(struct stays *stays, double length)
+{
+	*stays = (struct stays){stays->count + 1, stays->rows + length,
+	                        stays->squares + length * length};
+}
+
+/* Short stays of even length are the phases of a cycle. */
+static bool
+is_metastable(struct stays s, double fewest)
+{
+	const double mean = s.rows / s.count,
+	             deviation = sqrt(fmax(s.squares / s.count - mean * mean, 0));
+
+	return s.count >= fewest &&
+	       (mean >= LONG_STAY || (mean >= SHORTEST_STAY && deviation > UNEVEN * mean));
+}
+
 static bool
 are_metastable(const struct model *m, const struct store *store, double fewest_stays)
 {
-	double *stays = NEW(2 * m->n, double), *rows = stays + m->n;
-	const struct store in_order = store_in_order(store);
-	struct row_buffer buffer = {0};
+	struct stays *stays = NEW(m->n, struct stays);
 	label basin = NO_STATE;
+	double length = 0;
 	bool metastable = true;
 
-	for (size_t first = 0; first < store->rows; first += CHUNK) {
-		const struct rows some =
-		    store_read(&in_order, first, MIN(first + CHUNK, store->rows), 0, &buffer);
-
-		for (size_t t = 0; t < some.count; t++) {
+	for (struct chunks c = chunks_of(*store, store); chunks_next(&c);)
+		for (size_t t = 0; t < c.rows.count; t++, length++) {
 			const label last = basin;
 
-			basin = basin_of(m, some.x + t * m->d, last);
-			stays[basin] += basin != last;
-			rows[basin]++;
+			basin = basin_of(m, c.rows.x + t * m->d, last);
+			if (basin != last && last != NO_STATE) {
+				add_stay(&stays[last], length);
+				length = 0;
+			}
 		}
-	}
+	add_stay(&stays[MIN(basin, m->n - 1)], length);
 	for (size_t i = 0; i < m->n; i++)
-		metastable &= stays[i] >= fewest_stays && rows[i] >= SHORTEST_STAY * stays[i];
-	row_buffer_free(&buffer);
+		metastable &= is_metastable(stays[i], fewest_stays);
 	free(stays);
 	return metastable;
 }
@@ -118,7 +139,7 @@ learn_basins(struct learner *l, size_t count, struct fit *fit)
 	if (!basins || count)
 		return basins;
 
-	struct store *sample = sample_of(l->store, SAMPLE_VALUES / l->store->d, CHUNK, 0);
+	struct store *sample = sample_of(l->store, SAMPLE_VALUES / l->store->d, STRETCH, 0);
 	const struct rows rows = sample_rows(sample);
 	label *states = NEW(rows.count, label);
 	for (size_t t = 0; t < rows.count; t++)

@@ -13,7 +13,7 @@ enum {
 	MOST_OVERLAPPING = 6, /* levels beyond one a hump */
 	REFINEMENTS =
 	    4, /* rounds at most; one that keeps the count of levels is the last but one */
-	CHUNK = 8192,
+
 	MEMORY = 4 << 20, /* bytes of tracked rows that stay in memory */
 };
 
@@ -41,22 +41,15 @@ store_tracked(const struct store *store, const struct model *m)
 
 	if (!tracker)
 		return NULL;
-	const size_t chunk = MAX(CHUNK / store->d, 1);
-	const struct store in_order = store_in_order(store);
 	struct store *tracked = store_new(store->d, store->lag, MEMORY);
-	struct row_buffer buffer = {0};
+	struct chunks c = chunks_of(*store, store);
 	void *sequence = allocate(1, tracker_size(tracker));
-	double *rest = NEW(chunk * store->d, double);
+	double *rest = NEW(c.size * store->d, double);
 
-	for (size_t first = 0; first < store->rows; first += chunk) {
-		struct rows rows =
-		    store_read(&in_order, first, MIN(first + chunk, store->rows), 0, &buffer);
-
-		tracker_run(tracker, sequence, rows, (struct tracked){.rest = rest});
-		rows.x = rest;
-		store_add(tracked, rows);
+	while (chunks_next(&c)) {
+		tracker_run(tracker, sequence, c.rows, (struct tracked){.rest = rest});
+		store_add(tracked, (struct rows){c.rows.count, c.rows.d, rest, c.rows.mark});
 	}
-	row_buffer_free(&buffer);
 	tracker_free(tracker);
 	FREE(sequence, rest);
 	return tracked;
@@ -227,7 +220,7 @@ refine(struct model *m, const struct work *w, struct rows rows, struct hum hum, 
 	for (size_t j = 0; j < m->d; j++)
 		most = baseline_memory(m, j) > m->baseline.white[j] ? fewest : most;
 
-	for (size_t n = most; n >= fewest; n--) {
+	for (size_t n = most; !best.model || n >= fewest; n--) {
 		struct model *trial = model_select(m, NULL, 1);
 
 		set_levels(trial, n > fewest ? states : humps, neurons.learner.profile, n);

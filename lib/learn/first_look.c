@@ -20,22 +20,20 @@ enum {
 #define SLIGHT_MEMORY 0.03
 #define SOME_MEMORY 0.06 /* as much as hum or drift may explain */
 
-/* What earlier rows add to a fine tiling once any hum is taken out. */
-static double
-memory_without_hum(const struct learner *l)
+/* Whether the first rows have hum; and if so, what earlier rows add to a fine tiling without it. */
+static bool
+has_hum(const struct learner *l, double *memory)
 {
 	const struct store in_order = store_in_order(l->store);
-
 	struct store *calm = sample_of(&in_order, SMALL_SAMPLE, SMALL_SAMPLE, 0);
 	const struct hum hum = hum_find(sample_rows(calm));
 
-	hum_remove(hum, sample_rows(calm), NULL);
-	const double memory =
-	    hum.lines ? memory_beyond_tiles(l->blank, (struct pass){.store = calm}, l->random)
-	              : INFINITY;
-
+	if (hum.lines && memory) {
+		hum_remove(hum, sample_rows(calm), NULL);
+		*memory = memory_beyond_tiles(l->blank, (struct pass){.store = calm}, l->random);
+	}
 	store_free(calm);
-	return memory;
+	return hum.lines > 0;
 }
 
 /* Whether, beside other columns, one often steps across a gap in its values. */
@@ -88,20 +86,23 @@ first_look(struct learner *l, bool tracked)
 	const double memory = memory_beyond_neurons(m, search.pass, l->random);
 	struct first_look s = {m, LEVELS, 3 * humps <= (white ? states : 2 * m->n)};
 
-	/* Many brief neurons in one hump may follow a waveform closely enough to leave no memory. */
-const bool waveform = m->n == MOST_NEURONS && 3 * humps <= states && mean_staying(m) < LASTING;
+	/* Many brief neurons in one hump may follow a waveform closely enough to leave no memory.
+	 */
+	const bool waveform =
+	    m->n == MOST_NEURONS && 3 * humps <= states && mean_staying(m) < LASTING;
 
-if ((memory < allowed && !waveform) || (white && states == humps && humps > 1))
+	if ((memory < allowed && !waveform) || (white && states == humps && humps > 1))
 		return s;
 
 	/* So few neurons may just be too few. */
 	const double beyond_tiles = memory_beyond_tiles(l->blank, search.pass, l->random);
-	if (beyond_tiles >= TILES_MEMORY)
-		s.kind = m->d <= MOST_TRACKED &&
-		                 (fmin(memory, beyond_tiles) <= SOME_MEMORY ||
-		                  has_stepped_column(l) || memory_without_hum(l) <= SOME_MEMORY)
-		             ? DOUBTFUL
-		             : SMOOTH;
+	if (beyond_tiles < TILES_MEMORY && !(waveform && has_hum(l, NULL)))
+		return s;
+
+	double calm;
+	const bool slight = fmin(memory, beyond_tiles) <= SOME_MEMORY || has_stepped_column(l) ||
+	                    (has_hum(l, &calm) && calm <= SOME_MEMORY);
+	s.kind = slight && m->d <= MOST_TRACKED ? DOUBTFUL : SMOOTH;
 	return s;
 }
 

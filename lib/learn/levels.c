@@ -7,6 +7,7 @@
 enum {
 	FEW_CODES = 12,    /* whole numbers that may well be symbols */
 	MOST_CODES = 1024, /* values of one column that may each be a state */
+	FEW_LEVELS = 3,    /* more that overlap under hum are the rest of a waveform */
 	RECURRING = 4,     /* stays in a state */
 };
 
@@ -114,7 +115,9 @@ levels_on_baseline(const struct training *t, const struct input *in, struct mode
 
 	if (levels) /* what the tracker gets wrong can look like states beside the levels */
 		group_neurons(m, l.profile, BY_HUMPS, MAX(front->baseline.levels, t->states));
-	if (levels && m->states.count > 1 && (!doubtful || plain_to_see(m, front))) {
+	if (levels && m->states.count > 1 &&
+	    (plain_to_see(m, front) ||
+	     !(doubtful || (baseline_hums(front) && m->states.count > FEW_LEVELS)))) {
 		m = as_asked(t, in, &l, m);
 		model_take_baseline(m, front);
 		*fit = l.fit;
@@ -147,10 +150,11 @@ learn_levels(const struct training *t, const struct input *in, struct learner *l
 	if (m->d <= MOST_TRACKED && (at_once || (fitted && may_drift(l, m))) && !is_coarse(l))
 		front = find_baseline(l, in, m, !levels, t->seed);
 
-	/* If a baseline under one level fits better than the neurons, they tile a smooth signal. */
-	const bool tiles = front && front->baseline.levels == 1;
-	struct model *tracked =
-	    front && !tiles ? levels_on_baseline(t, in, front, !levels, fit) : NULL;
+	/* If hum, or any baseline under one level, fits better than the neurons, they are tiles. */
+	const bool tiles = front && (front->baseline.levels == 1 || baseline_hums(front));
+	struct model *tracked = front && front->baseline.levels > 1
+	                            ? levels_on_baseline(t, in, front, !levels, fit)
+	                            : NULL;
 	model_free(front);
 	if (tracked || (!certain && (tiles || !levels))) {
 		model_free(m);

@@ -678,5 +678,7 @@ struct model *learn_levels(const struct training *training, const struct input *
 struct model *learn_states(const struct training *training, const struct input *input,
                            struct fit *fit);
 
+#define LONG_STAY 100.0 /* rows; a shorter stay in a basin may be part of a waveform */
+
 /* So many basins, or with 0 as many as there are; NULL if the rows rest in none. */
 struct model *learn_basins(struct learner *learner, size_t count, struct fit *fit);

@@ -6,6 +6,7 @@
 enum { MOST_REGRESSORS = 10, PROBED_COLUMNS = 8, COMBINED_COLUMNS = 64, TILES = 128 };
 
 #define CHANCE 6.0 /* nats: three deviations of what eight idle regressors gain */
+#define SPIKE 8.0  /* of a column's scales: such a value would outweigh all the others */
 #define CLIP 4.0   /* deviations: a residual counts as no more */
 
 /* Least squares: the cross products of p regressors and then the response. */
@@ -167,6 +168,7 @@ memory_beyond(const struct model *m, struct rows rows, const label *class, size_
 		for (size_t t = 0; t < rows.count; t++) {
 			x[t] =
 			    (rows.x[t * rows.d + j] - m->scaling.origin[j]) / m->scaling.scale[j];
+			x[t] = fabs(x[t]) < SPIKE ? x[t] : NAN;
 			points[t * d + k] = fabs(x[t]) < CLIP ? x[t] : 0;
 		}
 		if (k % probe_stride(d) == 0) {

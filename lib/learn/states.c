@@ -6,8 +6,6 @@ enum {
 	FEW_ROWS = 256,    /* too few to look for regimes in noise */
 };
 
-#define LONG_STAY 50.0 /* rows; a shorter stay in a basin may be part of a waveform */
-
 static bool
 all_last_long(const struct model *m)
 {
