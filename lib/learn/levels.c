@@ -7,11 +7,12 @@
 enum {
 	FEW_CODES = 12,    /* whole numbers that may well be symbols */
 	MOST_CODES = 1024, /* values of one column that may each be a state */
-	FEW_LEVELS = 3,    /* more that overlap under hum are the rest of a waveform */
-	RECURRING = 4,     /* stays in a state */
+
+	RECURRING = 4, /* stays in a state */
 };
 
-#define MOST_ROWS 0.9
+#define MOST_ROWS 0.9 /* as a share */
+#define REPEATING 0.6 /* a correlation */
 
 /* How many whole numbers one column holds, if they are few and it holds nothing else; or 0. */
 static size_t
@@ -100,6 +101,38 @@ plain_to_see(const struct model *m, const struct model *front)
 	return plain;
 }
 
+/* Whether the changes from row to row repeat at some lag: the steps are then a waveform's. */
+static bool
+steps_repeat(const struct store *store)
+{
+	const struct store in_order = store_in_order(store);
+	struct store *first = sample_of(&in_order, SMALL_SAMPLE, SMALL_SAMPLE, 0);
+	const size_t rows = first->rows - 1, d = store->d;
+	const double *x = sample_rows(first).x;
+	double *change = NEW(rows, double);
+	size_t repeating = 0;
+
+	for (size_t j = 0; j < d; j++) {
+		double most = 0, last = 0;
+
+		for (size_t t = 0; t < rows; t++)
+			change[t] = isnan(x[(t + 1) * d + j] - x[t * d + j])
+			                ? 0
+			                : x[(t + 1) * d + j] - x[t * d + j];
+		/* A period need not be whole, so each two lags count together. */
+		for (size_t lag = 2; lag < rows / 8; lag++) {
+			const double product = fmax(dot(change, change + lag, rows - lag), 0);
+
+			most = fmax(most, last + product);
+			last = product;
+		}
+		repeating += most > REPEATING * dot(change, change, rows);
+	}
+	store_free(first);
+	free(change);
+	return 2 * repeating > d;
+}
+
 /* The levels of the rows less a baseline; NULL unless that leaves two or more clear ones. */
 static struct model *
 levels_on_baseline(const struct training *t, const struct input *in, struct model *front,
@@ -115,9 +148,8 @@ levels_on_baseline(const struct training *t, const struct input *in, struct mode
 
 	if (levels) /* what the tracker gets wrong can look like states beside the levels */
 		group_neurons(m, l.profile, BY_HUMPS, MAX(front->baseline.levels, t->states));
-	if (levels && m->states.count > 1 &&
-	    (plain_to_see(m, front) ||
-	     !(doubtful || (baseline_hums(front) && m->states.count > FEW_LEVELS)))) {
+	if (levels && m->states.count > 1 && (!doubtful || plain_to_see(m, front)) &&
+	    !(baseline_hums(front) && steps_repeat(rest))) {
 		m = as_asked(t, in, &l, m);
 		model_take_baseline(m, front);
 		*fit = l.fit;
