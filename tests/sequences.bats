@@ -201,6 +201,13 @@ note() {
 	[ "$(note by-column)" = '2 city' ]
 }
 
+@test "a file with the model's key may follow one without" {
+	cycle 900 'print i % 3, v' | headed 'who v' >keyed
+	cycle 900 'print v' >bare
+	thsom-train -q --plain --by who keyed >model
+	[ "$(thsom-predict --score model bare keyed | cut -d ' ' -f 1 | xargs)" = '900 300 300 300' ]
+}
+
 @test "names of months are no key" {
 	cycle 900 'print 1900 + int(i / 12) "," substr("JanFebMarAprMayJunJulAugSepOctNovDec", i % 12 * 3 + 1, 3) "," v' |
 		headed year,month,v >data

@@ -6,7 +6,7 @@
 enum {
 	LIST = 512,             /* bytes of a message */
 	CACHED_VALUES = 1 << 9, /* to go through column by column */
-	EXTRA_MEMORY = 2 << 20, /* bytes of each extra column to hold in memory */
+	EXTRA_MEMORY = 2 << 20, /* bytes of an extra column to hold in memory; more of the clock */
 };
 
 /* The bytes of rows to hold in memory.  Wide rows take more in the sample and in each thread. */
@@ -377,7 +377,7 @@ input_load(struct reader *reader, struct batch batch, const struct reading *how,
 	for (size_t j = 0; j < d; j++)
 		k.high[j] = -(k.low[j] = INFINITY);
 	for (size_t e = 0; e < EXTRAS; e++)
-		k.extra[e].room = EXTRA_MEMORY;
+		k.extra[e].room = (size_t)EXTRA_MEMORY * (e == EXTRA_TIME ? 4 : 1);
 	do {
 		k.batch = batch;
 		reader_defer(reader, take_rows, &k);

@@ -328,7 +328,8 @@ mark_gaps(struct ordering *o, const struct timing *timing)
 {
 	struct spool marks = {.room = o->store->marks.room};
 	const struct timing rule = *timing;
-	const double unit = rule.unit > 0 ? rule.unit : 1;
+	const double unit = rule.unit > 0 ? rule.unit : 1,
+	             usual = rule.gap > 0 ? rule.gap : INFINITY;
 	double before = NAN;
 
 	for (size_t first = 0; first < o->store->rows; first += o->chunk) {
@@ -337,6 +338,10 @@ mark_gaps(struct ordering *o, const struct timing *timing)
 		for (size_t t = 0; t < rows.count; t++) {
 			const double now = rows.x[t] * unit;
 
+			if (now >= before && now - before <= usual) {
+				before = now;
+				continue;
+			}
 			if (rows.mark[t] & ROW_OPENS)
 				before = NAN;
 			if (clock_breaks(&rule, clock_step(before, now), now))

@@ -507,6 +507,8 @@ place_extras(struct scanner *s, struct plan *plan, const struct plan *first)
 		extra[EXTRA_TIME] = place_alike(&s->layout, like->time, like->fields);
 		extra[EXTRA_KEY] = place_alike(&s->layout, like->key, like->fields);
 	}
+	if (first && s->trained && !first->extra[EXTRA_KEY].count)
+		extra[EXTRA_KEY] = place_alike(&s->layout, like->key, like->fields);
 	if (how->time)
 		extra[EXTRA_TIME] = place_given(s, how->time, "--time");
 	if (how->time && extra[EXTRA_TIME].count == 1 &&

@@ -5,7 +5,7 @@
 
 #include "text/private.h"
 
-enum { LONGEST_DATE = 64, FORM_WORDS = 4, FIRST_YEAR = 1600, LAST_YEAR = 2299 };
+enum { LONGEST_DATE = 64, FORM = 32, FIRST_YEAR = 1600, LAST_YEAR = 2299 };
 
 static unsigned
 two_digits(const char *p)
@@ -245,38 +245,41 @@ date_parse(struct field field, struct calendar *calendar)
 	return field.length < 4 || field.length > LONGEST_DATE ? NAN : read_anew(field, calendar);
 }
 
+typedef uint8_t sixteen __attribute__((vector_size(16), aligned(1), may_alias));
+
 /* The form of a stamp with HH:MM or HH:MM:SS.fff in it: all that its neighbours share. */
 struct form {
-	uint64_t text[FORM_WORDS], fixed[FORM_WORDS], digits[FORM_WORDS]; /* and masks over it */
-	uint64_t clock;  /* a mask of the digits of HH:MM:SS */
-	size_t at;       /* where those start */
-	size_t decimals; /* after them */
+	uint8_t least[FORM], range[FORM]; /* of each byte */
+	uint64_t clock;                   /* a mask of the digits of HH:MM:SS */
+	size_t at;                        /* where those start */
+	size_t decimals;                  /* after them */
 };
 
 static bool
 form_of(struct form *form, const char *text, size_t length)
 {
-	const char *const end = text + length,
-	                  *const time = find_time((struct field){text, length, 0}), *p = time + 5;
-	char fixed[sizeof form->text] = "", digits[sizeof form->text] = "";
+	const char *const end = text + length, *const time =
+	                                           find_time((struct field){text, length, 0});
 
-	if (length > sizeof form->text || end - time < 5 || !has_two_digits(time, end) ||
-	    time[2] != ':')
+	if (length > FORM || end - time < 5 || !has_two_digits(time, end) || time[2] != ':')
 		return false;
-	const bool seconds = has_two_digits(p + 1, end) && *p == ':';
-	p += seconds ? 3 : 0;
+	const bool seconds = has_two_digits(time + 6, end) && time[5] == ':';
+	const char *p = time + (seconds ? 8 : 5);
 	*form = (struct form){.clock = seconds ? 0xffff00ffff00ffff : 0xffff00ffff,
 	                      (size_t)(time - text)};
 	if (seconds && p < end && *p == '.')
 		form->decimals = strspn(p + 1, "0123456789");
 	p += form->decimals + (form->decimals > 0);
-	for (size_t i = 0; i < length; i++)
-		(text + i >= time && text + i < p && is_digit(text[i]) ? digits : fixed)[i] = -1;
-	for (size_t w = 0; w < FORM_WORDS; w++) {
-		form->text[w] = load_digits(text + 8 * w);
-		form->fixed[w] = load_digits(fixed + 8 * w) ^ EACH_BYTE('0');
-		form->digits[w] = load_digits(digits + 8 * w) ^ EACH_BYTE('0');
+	for (size_t i = 0; i < FORM; i++) {
+		const bool varies = text + i >= time && text + i < p && is_digit(text[i]);
+
+		form->least[i] = (uint8_t)(varies ? '0' : text[i]);
+		form->range[i] = i >= length                               ? UINT8_MAX
+		                 : !varies                                 ? 0
+		                 : i && text[i - 1] == ':' && i > form->at ? 5
+		                                                           : 9;
 	}
+	/* AM and PM are left to take_time(). */
 	return form->decimals < 8 && (p == end || is_among(*p, "Z+-\"") ||
 	                              (*p == ' ' && !memchr(p, 'M', (size_t)(end - p)) &&
 	                               !memchr(p, 'm', (size_t)(end - p))));
@@ -286,26 +289,22 @@ form_of(struct form *form, const char *text, size_t length)
 static inline double
 read_form(const struct form *form, const char *text, double *part)
 {
-	uint64_t faults = 0;
-
-	for (size_t w = 0; w < FORM_WORDS; w++) {
-		const uint64_t word = load_digits(text + 8 * w);
-
-		faults |=
-		    ((word ^ form->text[w]) & form->fixed[w]) | non_digits(word & form->digits[w]);
-	}
+	const sixteen *const bytes = (const void *)text, *const least = (const void *)form->least,
+	                     *const range = (const void *)form->range;
 	const uint64_t digits = load_digits(text + form->at) & form->clock,
 	               pairs = 10 * digits + (digits >> 8);
-	const uint64_t hour = pairs & 0xff, minute = pairs >> 24 & 0xff,
-	               second = pairs >> 48 & 0xff;
+	const uint64_t seconds =
+	    3600 * (pairs & 0xff) + 60 * (pairs >> 24 & 0xff) + (pairs >> 48 & 0xff);
+	const sixteen beyond =
+	    (sixteen)((bytes[0] - least[0] > range[0]) | (bytes[1] - least[1] > range[1]));
+	uint64_t faults[2];
 
+	memcpy(faults, &beyond, sizeof faults);
 	if (form->decimals)
 		*part = (double)(int64_t)join_digits(load_digits(text + form->at + 9)
 		                                     << (64 - 8 * form->decimals)) /
 		        powers_of_ten[form->decimals];
-	return faults || minute > 60 || second > 60
-	           ? NAN
-	           : (double)(int64_t)(3600 * hour + 60 * minute + second);
+	return faults[0] | faults[1] ? NAN : (double)(int64_t)seconds;
 }
 
 size_t

@@ -35,6 +35,8 @@ struct reader {
 
 	struct sequences *sequences;
 	struct words keys;
+	size_t key_parts; /* of a key that is to be numbered; a later file may be the first to have
+	                     one */
 	struct date_votes votes;
 	unsigned orders;
 	bool told_of_symbol, told_of_time;
@@ -208,7 +210,7 @@ take_fields(const struct reader *reader, const struct tile *tile, size_t t)
 	const struct plan *const plan = reader->plan;
 	const struct place *const time = &plan->extra[EXTRA_TIME], *const key =
 	                                                               &plan->extra[EXTRA_KEY];
-	const size_t parts = reader->first.extra[EXTRA_KEY].count;
+	const size_t parts = reader->key_parts;
 	size_t first = NOWHERE, last = 0;
 
 	for (size_t i = 0; i < time->count; i++) {
@@ -314,8 +316,7 @@ list_arrays(const struct reader *reader, struct parsed *p, struct array array[AR
 {
 	const struct reading *const how = &reader->scanner.how;
 	const struct place *const extra = reader->first.extra;
-	const size_t parts = how->unordered ? 0 : extra[EXTRA_KEY].count,
-	             field = sizeof(struct field);
+	const size_t parts = reader->key_parts, field = sizeof(struct field);
 	const struct array own[] = {
 	    {&p->rows.x, MAX(reader->first.columns.count, 1) * sizeof(double)},
 	    {&p->rows.mark, 1},
@@ -449,8 +450,7 @@ static void
 number_keys(struct reader *reader)
 {
 	const struct parsed *const now = &reader->now;
-	const size_t parts = reader->first.extra[EXTRA_KEY].count,
-	             here = reader->plan->extra[EXTRA_KEY].count;
+	const size_t parts = reader->key_parts, here = reader->plan->extra[EXTRA_KEY].count;
 	struct text key = {0}, scratch = {0};
 
 	for (size_t t = 0; t < now->rows.count; t++, key.length = 0) {
@@ -563,7 +563,7 @@ begin_timing(struct reader *reader)
 	}
 	if (s->how.unordered)
 		return;
-	if (time->count || reader->first.extra[EXTRA_KEY].count)
+	if (time->count || reader->key_parts)
 		reader->sequences = sequences_new(&s->how, timing);
 	timing_settle(timing, NULL, 0, 0, &s->how);
 }
@@ -597,6 +597,9 @@ begin(struct reader *reader)
 	columns->missing = missing.bytes;
 	const char *const end = s->how.end || !s->trained ? s->how.end : s->how.like->end;
 	columns->end = end ? string_of(end, SIZE_MAX) : NULL;
+	reader->key_parts = s->how.unordered ? 0 : reader->first.extra[EXTRA_KEY].count;
+	if (!s->how.unordered && !reader->key_parts && s->trained && s->paths_left && !s->how.by)
+		reader->key_parts = s->how.like->key.count;
 	begin_timing(reader);
 }
 
