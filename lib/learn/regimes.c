@@ -9,7 +9,7 @@ enum {
 	FEWEST_WIDE = 256,      /* down to these */
 	FEWEST_SEARCHED = 2048, /* rows: a smaller sample would miss regimes */
 	ZOOM = 4,               /* each sample has this many times fewer rows than the last */
-	FEW_SWITCHES = 12,      /* with more, briefer visits may have been missed */
+	FEW_SWITCHES = 16,      /* with more, briefer visits may have been missed */
 	RESOLVED_VISITS = 32,   /* in a sample, that the search can tell apart well */
 	TESTED_COLUMNS = 4, /* with more, BIC charges for so many weights that real regimes fail */
 };
@@ -22,7 +22,7 @@ enum {
  * The nats that a switch costs in decoding, over the square root of the mean stay in rows: the
  * errors of the neurons add up like a random walk, and must not pay for a false visit.
  */
-#define PENALTY 2.0
+#define PENALTY 3.0
 #define LINEAR_PENALTY 0.5 /* if one neuron is all that a regime needs */
 
 /* A sample, with the regime of each row. */
@@ -172,7 +172,8 @@ learn_regimes(const struct model *blank, const struct store *store, size_t count
 	 */
 	if (!count && m->n > 1 && is_linear(m) && m->d <= TESTED_COLUMNS) {
 		options.spectral = true;
-		challenge(&m, &survey, blank, options);
+		if (m->d == 1) /* with more, the first search compared spectra already */
+			challenge(&m, &survey, blank, options);
 		options.count = 1;
 		challenge(&m, &survey, blank, options);
 	}

@@ -207,7 +207,7 @@ agglomerate(const struct graph *graph, double price, size_t fewest, struct parti
 	for (;;) {
 		refine(graph, &fit, fewest);
 		found[count++] = fit.partition;
-		if (fit.partition.count <= fewest)
+		if (fit.partition.count <= MAX(fewest, 1))
 			break;
 		merge_cheapest(graph, &fit);
 	}
