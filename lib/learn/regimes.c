@@ -23,7 +23,7 @@ enum {
  * errors of the neurons add up like a random walk, and must not pay for a false visit.
  */
 #define PENALTY 3.0
-#define LINEAR_PENALTY 0.5 /* if one neuron is all that a regime needs */
+#define LINEAR_PENALTY 0.5 /* if one neuron is all that each regime of a lone column needs */
 
 /* A sample, with the regime of each row. */
 struct survey {
@@ -119,7 +119,8 @@ model_of(const struct model *blank, const struct survey *survey)
 
 	if (found.count > 1)
 		m->states.penalty =
-		    fmin((is_linear(m) ? LINEAR_PENALTY : PENALTY) * sqrt(stay), MAX_PENALTY);
+		    fmin((is_linear(m) && m->d == 1 ? LINEAR_PENALTY : PENALTY) * sqrt(stay),
+		         MAX_PENALTY);
 	free(states);
 	return m;
 }

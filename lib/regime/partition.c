@@ -187,7 +187,7 @@ merge_cheapest(const struct graph *graph, struct fit *fit)
 		       MIN(p->label[i - 1], p->label[i])] += p->price;
 	const size_t pair = largest(change, count * count);
 
-	for (size_t i = 0; i < graph->blocks; i++)
+	for (size_t i = 0; count > 1 && i < graph->blocks; i++)
 		if (p->label[i] == pair / count)
 			p->label[i] = (uint8_t)(pair % count);
 	FREE(gain, change);
@@ -207,7 +207,7 @@ agglomerate(const struct graph *graph, double price, size_t fewest, struct parti
 	for (;;) {
 		refine(graph, &fit, fewest);
 		found[count++] = fit.partition;
-		if (fit.partition.count <= MAX(fewest, 1))
+		if (fit.partition.count <= fewest)
 			break;
 		merge_cheapest(graph, &fit);
 	}
