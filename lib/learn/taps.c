@@ -1,7 +1,7 @@
 /* Chooses the earlier rows that neurons look back at, by stepwise regression. */
 #include "learn/private.h"
 
-#define TAP_PRICE 2.5  /* nats for a parameter: between those of AIC and BIC, as many are tried */
+#define TAP_PRICE 3.0  /* nats for a parameter: about that of BIC, as many are tried */
 #define TAP_GAIN 0.001 /* nats for each value of each row: less is not worth another tap's time */
 #define SEASON_GAIN 0.005 /* the same, for a long season */
 #define MOST_TAPS 12      /* besides a long season */

@@ -4,8 +4,8 @@
 #define OUTLYING_ROW 40.0 /* half the squared distance to the nearest neuron, less one a column */
 #define OUTLIER_LOSS 5.0  /* nats */
 #define FEW_OUTLIERS 0.05 /* of the rows: more are no accident, and are not forgiven */
-#define VALUES_WEIGHT (1.0 / 3) /* of where the rows lie, beside how they move */
-#define LOSS_SCALE 1.0          /* nats: a row's loss counts less and less beyond this */
+#define VALUES_WEIGHT 0.5 /* of where the rows lie; half that in one column, which says less */
+#define LOSS_SCALE 1.0    /* nats: a row's loss counts less and less beyond this */
 
 struct scoring {
 	double *density; /* for each model */
@@ -75,13 +75,14 @@ static void
 add_pooled_scores(struct run *run, size_t first, size_t end)
 {
 	const struct scoring *s = run->consumer.context;
+	const double weight = VALUES_WEIGHT / (run->filter->model->d > 1 ? 1 : 2);
 	struct score *score = run->memory;
 
 	for (size_t t = first; t < end; t++) {
 		for (size_t k = 0; k < s->classes; k++)
 			s->density[k] =
-			    (1 - VALUES_WEIGHT) * filter_log_density(run->filters[k], t) +
-			    VALUES_WEIGHT * filter_log_density(run->filters[s->classes + k], t);
+			    (1 - weight) * filter_log_density(run->filters[k], t) +
+			    weight * filter_log_density(run->filters[s->classes + k], t);
 		const double best = s->density[largest(s->density, s->classes)];
 
 		for (size_t k = 0; k < s->classes; k++)
