@@ -11,7 +11,7 @@
 #define OPENINGS 32.0     /* first rows are fitted too if they are more than one in so many */
 #define PENALTY 96.0      /* nats for a switch of state, if the stays are long */
 #define PENALTY_RATE 0.5  /* or for each row of the shortest stay */
-#define ROW_WORK 6400.0   /* the most products that decoding a row of one column may take */
+#define ROW_WORK 12800.0  /* the most products that decoding a row of one column may take */
 #define FIT_WORK 16e6     /* and one neuron's pass over a state's rows */
 #define MOST_NEURONS 32.0 /* of a lone state; each of several has half as many */
 #define EM_STEPS 3        /* after each doubling */
