@@ -214,11 +214,12 @@ best_model(const struct training *t, const struct input *in, const struct store 
 static struct model *
 levels_with_baseline(const struct training *t, const struct input *in)
 {
+	const struct asked asked = asked_of(t, in);
 	struct learner l = learner_new(in->store, in, 0, SPREAD_DIAG, t->seed);
 	const bool was_quiet = quiet;
 
 	quiet = true; /* what it has to say is of other states than the user's */
-	struct model *m = learn_levels(t, in, &l, false, &(struct fit){0});
+	struct model *m = learn_levels(&asked, in, &l, false, &(struct fit){0});
 	quiet = was_quiet;
 	learner_free(&l);
 	if (m && m->baseline.terms)

@@ -54,9 +54,10 @@ learn_smooth(const struct training *t, const struct input *in, struct learner *l
 struct model *
 learn_states(const struct training *t, const struct input *in, struct fit *fit)
 {
+	const struct asked asked = asked_of(t, in);
 	const bool only_levels = t->spread_given || t->states > MOST_REGIMES;
 	struct learner l = learner_new(in->store, in, 0, t->spread, t->seed);
-	struct model *m = learn_levels(t, in, &l, only_levels, fit);
+	struct model *m = learn_levels(&asked, in, &l, only_levels, fit);
 
 	/* One level says only that the values do not differ: how they move still may. */
 	if (!m || (m->states.count == 1 && !t->states && !only_levels && !l.codes &&

@@ -53,6 +53,16 @@ source_close(struct source *s)
 	words_free(&s->words);
 }
 
+struct asked
+asked_of(const struct training *t, const struct input *in)
+{
+	return (struct asked){.states = t->states,
+	                      .dwell = duration_rows(t->dwell, &in->columns.timing),
+	                      .spread = t->spread,
+	                      .spread_given = t->spread_given,
+	                      .seed = t->seed};
+}
+
 /* Continues a model: the new rows' sufficient statistics are added to the old. */
 static struct model *
 learn_more(const struct model *base, const struct input *in, struct fit *fit)
@@ -91,6 +101,7 @@ learn_more(const struct model *base, const struct input *in, struct fit *fit)
 static struct model *
 learn_afresh(const struct training *t, struct input *in, struct fit *fit)
 {
+	const struct asked asked = asked_of(t, in);
 	struct model *angles = model_new(1, in->store->d, SPREAD_DIAG), *m;
 
 	angles->baseline.seam =
@@ -101,7 +112,7 @@ learn_afresh(const struct training *t, struct input *in, struct fit *fit)
 	wrapped.store = store ? store : in->store;
 
 	m = t->how.label ? learn_labelled(t, &wrapped, fit)
-	    : t->plain   ? learn_plain(t, &wrapped, fit)
+	    : t->plain   ? learn_plain(&asked, &wrapped, fit)
 	                 : learn_states(t, &wrapped, fit);
 	m->baseline.seam = COPY(angles->baseline.seam, 2 * m->d);
 	if (m->baseline.seam && !m->states.owner)
@@ -133,7 +144,10 @@ learn_numbers(const struct training *t, struct input *in, struct fit *fit)
 		return learn_paper(t, in, fit);
 	if (t->base)
 		return learn_more(t->base, in, fit);
-	return t->grid.axes ? learn_map(t, in, fit) : learn_afresh(t, in, fit);
+
+	const struct asked asked = asked_of(t, in);
+	return t->grid.axes ? orient_map(learn_map(&asked, &t->grid, in, fit))
+	                    : learn_afresh(t, in, fit);
 }
 
 struct model *

@@ -18,8 +18,9 @@ duration_option(const char *option)
 	static const struct {
 		const char *suffix;
 		double seconds;
-	} units[] = {{"", 1},   {"ns", 1e-9}, {"us", 1e-6}, {"ms", 1e-3}, {"s", 1},
-	             {"m", 60}, {"min", 60},  {"h", 3600},  {"d", 86400}};
+	} units[] = {{"", 1},      {"fs", 1e-15}, {"ps", 1e-12}, {"ns", 1e-9},
+	             {"us", 1e-6}, {"ms", 1e-3},  {"s", 1},      {"m", 60},
+	             {"min", 60},  {"h", 3600},   {"d", 86400}};
 	char *end;
 	const double amount = strtod(option_text(), &end);
 
