@@ -262,7 +262,8 @@ take_base(struct training *t)
 	if (option_given(PART) && option_given(LAG) && !base->emission.taps)
 		model_set_lag(base, t->lag);
 	if (!t->bare && option_given(LAG) && t->lag != base->lag)
-		fail("%s: has a lag of %zu, not %zu", base_path, base->lag, t->lag);
+		fail("%s: has a lag of %zu, not %zu%s", base_path, base->lag, t->lag,
+		     base->emission.taps ? "; neurons that look back fit only their own lag" : "");
 	if (option_given(SPREAD) && t->spread != base->emission.spread)
 		fail("%s: has the spread %s, not %s", base_path, spreads[base->emission.spread],
 		     spreads[t->spread]);

@@ -245,3 +245,9 @@ draws() {
 	grep -qF 'a_b^2' figure.svg
 	[ ! -e made ]
 }
+
+@test "the common rows of short sequences are not rare" {
+	awk 'BEGIN { for (i = 0; i < 1000; i++) print "a\nb\n\na\nc\nd\n\na\n" }' >log
+	thsom-train -q --end exit log >model
+	thsom-predict -p rarity model log | grep . | holds '$1 < 20'
+}

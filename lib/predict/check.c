@@ -130,7 +130,7 @@ predict_check(const struct prediction *p, bool labelled)
 	print("log-likelihood", c.log_likelihood, digits);
 	print("markov-chi2", test.chi2, digits);
 	print("markov-df", test.freedom, whole);
-	print("markov-p", test.p, digits);
+	print("markov-p", test.freedom > 0 ? test.p : NAN, digits);
 	if (labelled) {
 		print("accuracy", agreement_accuracy(&agreement, p), digits);
 		print("ami", agreement_ami(&agreement), digits);

@@ -1,5 +1,4 @@
-/* Rarity for a model that training did not calibrate: a written chain, one of format 1, or symbols.
- */
+/* Rarity for a model that training did not calibrate: a written chain, format 1, or symbols. */
 #include "predict/private.h"
 
 enum { DRAWN_ROWS = 1 << 16, DRAWN_VALUES = 1 << 21, FEWEST_DRAWN = 2048 };
@@ -13,6 +12,21 @@ draw(const double *probability, size_t n, struct random *random)
 	for (size_t k = 0; k < n && rest >= 0; rest -= probability[k++])
 		i = probability[k] > 0 ? k : i;
 	return i;
+}
+
+/* Whether training only ever saw sequences end in this symbol. */
+static bool
+is_final(const struct model *m, size_t i)
+{
+	return m->emission.symbolic && m->rule != RULE_NONE &&
+	       total(m->chain.counts + i * m->n, m->n) == 0;
+}
+
+/* Whether it is the symbol of --end, which is in no row. */
+static bool
+is_end(const struct model *m, size_t i)
+{
+	return m->columns.end && m->states.name && !strcmp(m->columns.end, m->states.name[i]);
 }
 
 /* Rows as the neurons would emit them.  Those that absorb are left at times, for a new sequence. */
@@ -30,8 +44,11 @@ drawn_rows(const struct model *m, size_t count)
 	for (size_t i = 0; root && i < m->n; i++)
 		cholesky(root + i * d * d, d);
 	for (size_t t = 0, i = 0; t < count; t++) {
-		rows.mark[t] = t % SEQUENCE ? 0 : ROW_OPENS;
-		i = draw(t % SEQUENCE ? m->chain.A + i * m->n : m->chain.I, m->n, &random);
+		const size_t next = draw(m->chain.A + i * m->n, m->n, &random);
+		const bool opens = t % SEQUENCE == 0 || is_final(m, i) || is_end(m, next);
+
+		rows.mark[t] = opens ? ROW_OPENS : 0;
+		i = opens ? draw(m->chain.I, m->n, &random) : next;
 		for (size_t j = 0; j < d; j++) {
 			normal[j] = random_normal(&ziggurat, &random);
 			rows.x[t * d + j] = m->emission.W[i * d + j] +

@@ -190,7 +190,11 @@ print_ends(const struct model *m, bool *first)
 
 	for (size_t i = 0; i < m->n; i++)
 		ends[i] = fmax(m->chain.visits[i] - total(m->chain.counts + i * m->n, m->n), 0);
-	if (m->rule == RULE_DEFAULT && sequences > 1 && normalise(ends, m->n) > 0.5) {
+	const double unfollowed = normalise(ends, m->n);
+
+	/* With many more such rows than sequences, gaps in the values are their main cause. */
+	if (m->rule == RULE_DEFAULT && sequences > 1 && unfollowed > 0.5 &&
+	    unfollowed < 1.1 * sequences * (double)m->lag) {
 		begin_note(first);
 		printf("The %.0f sequences end in", sequences);
 		for (size_t k = 0, i; ends[i = largest(ends, m->n)] * sequences > 0.5;
