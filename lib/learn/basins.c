@@ -1,5 +1,4 @@
-/* Metastable states: places far apart, where a smooth signal rests for long and often comes back.
- */
+/* Metastable states: places far apart, where a smooth signal rests and often comes back. */
 #include <math.h>
 
 #include "learn/private.h"

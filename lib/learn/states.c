@@ -51,13 +51,30 @@ learn_smooth(const struct training *t, const struct input *in, struct learner *l
 	return basins ? basins : regimes;
 }
 
+/* So many basins, which have a shared spread; NULL if the states are levels, or there are none. */
+static struct model *
+learn_shared(const struct asked *asked, const struct input *in, struct fit *fit)
+{
+	struct learner l = learner_new(in->store, in, 0, SPREAD_SHARED, asked->seed);
+	struct model *m = looks_like_levels(&l) ? NULL : learn_basins(&l, asked->states, fit);
+
+	learner_free(&l);
+	return m;
+}
+
 struct model *
 learn_states(const struct training *t, const struct input *in, struct fit *fit)
 {
 	const struct asked asked = asked_of(t, in);
 	const bool only_levels = t->spread_given || t->states > MOST_REGIMES;
+	const bool may_be_basins = t->spread == SPREAD_SHARED && t->states > 1 &&
+	                           t->states <= MOST_REGIMES && asked.dwell == 0;
+	struct model *m = may_be_basins ? learn_shared(&asked, in, fit) : NULL;
+
+	if (m)
+		return m;
 	struct learner l = learner_new(in->store, in, 0, t->spread, t->seed);
-	struct model *m = learn_levels(&asked, in, &l, only_levels, fit);
+	m = learn_levels(&asked, in, &l, only_levels, fit);
 
 	/* One level says only that the values do not differ: how they move still may. */
 	if (!m || (m->states.count == 1 && !t->states && !only_levels && !l.codes &&

@@ -114,3 +114,12 @@ may_drift(struct learner *l, const struct model *m)
 	return !l->codes && (4 * humps <= 3 * m->states.count ||
 	                     (humps < m->n && residual_memory(m, pass, l->random) > NO_MEMORY));
 }
+
+bool
+looks_like_levels(struct learner *l)
+{
+	const struct first_look look = first_look(l, false);
+
+	model_free(look.model);
+	return look.kind != SMOOTH;
+}
