@@ -7,10 +7,12 @@ enum {
 	FEW_CODES = 12,    /* whole numbers that may well be symbols */
 	MOST_CODES = 1024, /* values of one column that may each be a state */
 
-	RECURRING = 4, /* stays in a state */
+	MANY_NEURONS = 6, /* for each state */
+	RECURRING = 4,    /* stays in a state */
 };
 
 #define MOST_ROWS 0.9 /* as a share */
+#define ALMOST_ALL 0.97
 #define REPEATING 0.6 /* a correlation */
 
 /* How many whole numbers one column holds, if they are few and it holds nothing else; or 0. */
@@ -95,7 +97,12 @@ plain_to_see(const struct model *m, const struct model *front)
 		if (leaving(s->chain.counts + a * s->n, s->n, a) >= RECURRING)
 			recurring += s->chain.visits[a];
 	baseline_raise_floors(front, s);
-	const bool plain = recurring > MOST_ROWS * total(s->chain.visits, s->n) &&
+	/* A rare level beside one that takes many neurons is the tracker's error, when the
+	 * oscillation that it took for hum changes. */
+	const bool error =
+	    m->n > MANY_NEURONS * s->n && s->chain.visits[largest(s->chain.visits, s->n)] >
+	                                      ALMOST_ALL * total(s->chain.visits, s->n);
+	const bool plain = !error && recurring > MOST_ROWS * total(s->chain.visits, s->n) &&
 	                   least_separation((struct gaussians){s, NULL}) > TOUCHING;
 	model_free(s);
 	return plain;
