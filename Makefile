@@ -1,5 +1,5 @@
 # For GNU make 3.81 or later; on FreeBSD that is gmake.
-VERSION = 1.0
+VERSION = 2.0
 PREFIX ?= /usr/local
 CFLAGS ?= -O2
 BUILD ?= .build
@@ -42,7 +42,7 @@ $(BUILD)/bin/%: $(BUILD)/cmd/%.o $(BUILD)/libthsom.a
 $(BUILD)/measure: tests/bench/measure.c
 	mkdir -p $(@D) && $(CC) $(FLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $<
 
-demo: MAIN_JOB = mcgen -n 20000 tests/chains/paper.mc | thsom-train | thsom-extract -p summary
+demo: MAIN_JOB = thsom-train man/pump.csv | thsom-extract -p summary
 demo: all
 	@echo '$$ $(MAIN_JOB)' && $(RUN) sh -c '$(MAIN_JOB)'
 
