@@ -331,14 +331,14 @@ void hmm_surprises(const struct model *model, const struct hmm *hmm, struct rows
 
 /* From the sums of a pass to a model's evidence, and the pooling of evidence. */
 
-/* The vectors that a stats for this hmm takes. */
+/* The vectors that the statistics of this hmm take. */
 size_t stats_size(const struct hmm *hmm);
 
 struct stats stats_new(const struct hmm *hmm);
 void stats_add(struct stats *stats, const struct stats *more, const struct hmm *hmm);
 void stats_free(struct stats *stats);
 
-/* Replaces the model's evidence by the stats's.  A state that had no rows stays where it is. */
+/* Replaces the model's evidence by the statistics.  A state that had no rows stays where it is. */
 void mstep(const struct stats *stats, const struct hmm *hmm, struct model *model);
 
 #define CERTAIN_LEAD 10.0 /* nats of density over every other neuron */
