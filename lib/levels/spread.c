@@ -6,9 +6,9 @@
 
 enum { MOST_CORRELATED = 64 /* columns */, MOST_SHARING = 12 /* neurons */ };
 
-#define COARSE 0.25     /* the rounding deviation of a coarse column, over its own deviation */
-#define BERNOULLI 1.12  /* of the rounding: Gaussians so wide have about the odds of 0/1 values */
-#define CORRELATED 0.02 /* nats a row that full covariance must promise */
+#define COARSE 0.25      /* the rounding deviation of a coarse column, over its own deviation */
+#define BERNOULLI 1.12   /* of the rounding: Gaussians so wide have about the odds of 0/1 values */
+#define CORRELATED 0.002 /* nats a row that full covariance must promise */
 #define SHARED_CREDIT 12.0 /* nats: a few rows cannot show a rare level, only a wide neuron */
 #define UNEQUAL 0.005 /* nats a row that a spread for each neuron must gain over a shared one */
 
