@@ -151,3 +151,12 @@ THREE='0:900 1:700 2:800 0:600'
 	thsom-train -q -j 3 data | cmp - one
 	THSOM_KERNELS=baseline thsom-train -q data | cmp - one
 }
+
+@test "one waveform seen by many sensors has the same regimes" {
+	waves "$THREE" | awk '{
+		printf "%d", $1
+		for (j = 1; j <= 12; j++)
+			printf " %.3f", $2 * (1 + j / 6) + rand() / 10
+		print ""
+	}' | finds 3
+}

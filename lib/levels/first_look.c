@@ -18,6 +18,7 @@ enum {
 #define TILES_MEMORY 0.01
 #define SLIGHT_MEMORY 0.03
 #define SOME_MEMORY 0.06 /* as much as hum or drift may explain */
+#define STRONG_MEMORY 0.2
 
 /* Whether the first rows have hum; and if so, what earlier rows add to a fine tiling without it. */
 static bool
@@ -85,17 +86,22 @@ first_look(struct learner *l, bool tracked)
 	const double memory = memory_beyond_neurons(m, search.pass, l->random);
 	struct first_look s = {m, LEVELS, 3 * humps <= (white ? states : 2 * m->n)};
 
-	/* Many brief neurons in one hump may follow a waveform closely enough to leave no memory.
-	 */
+	/* Many brief neurons in one hump may follow a waveform and so leave no memory. */
 	const bool waveform =
 	    m->n == MOST_NEURONS && 3 * humps <= states && mean_staying(m) < LASTING;
 
-	if ((memory < allowed && !waveform) || (white && states == humps && humps > 1))
+	/* Neurons that lie apart are levels; but over many columns, so do those along a waveform.
+	 */
+	const bool apart = white && states == humps && humps > 1;
+
+	if ((memory < allowed && !waveform) ||
+	    (apart && (memory < STRONG_MEMORY || m->n < MOST_NEURONS)))
 		return s;
 
 	/* So few neurons may just be too few. */
 	const double beyond_tiles = memory_beyond_tiles(l->blank, search.pass, l->random);
-	if (beyond_tiles < TILES_MEMORY && !(waveform && has_hum(l, NULL)))
+	if (beyond_tiles < (apart ? STRONG_MEMORY : TILES_MEMORY) &&
+	    !(waveform && has_hum(l, NULL)))
 		return s;
 
 	double calm;
