@@ -27,7 +27,8 @@ struct square {
 static struct square
 square_copy(const double *cell, size_t n, size_t stride)
 {
-	/* An odd number of cache lines, so that the entries of a column do not evict one another.
+	/*
+	 * An odd number of cache lines, so that the entries of a column do not evict one another.
 	 */
 	const size_t padded = ((n + 15) / 8 | 1) * 8;
 	const struct square H = {(double *)vectors((n + 1) * padded / LANES), n, padded};

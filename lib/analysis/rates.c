@@ -16,7 +16,8 @@ enum { MAX_BOUNDED = 64 }; /* states: the bounds on rates take a logarithm for e
 #define CHAIN_SLACK 0.01
 #define MODEL_SLACK 0.1
 
-/* The independent moves seen from a state.  Those over K rows overlap, so K of them count as one.
+/*
+ * The independent moves seen from a state.  Those over K rows overlap, so K of them count as one.
  */
 static double
 trials(const struct model *m, size_t i)
@@ -104,9 +105,9 @@ rates(const struct model *m)
 struct sensitivity {
 	const struct model *model;
 	const double *Q;
-	double side;     /* -1 for the lower bound, 1 for the upper */
-	double *squares; /* n x n x n: the squared distances to the bound, by the row that causes
-	                    them */
+	double side; /* -1 for the lower bound, 1 for the upper */
+	/* n x n x n: the squared distances to the bound, by the row that causes them */
+	double *squares;
 };
 
 /* Moves each count of row k to the ends of its Poisson score interval, and sees where Q goes. */

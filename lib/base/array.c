@@ -113,7 +113,8 @@ partition(double *values, size_t count, size_t k)
 		const double pivot = values[random_bits(&random) % count];
 		size_t end[2];
 
-		/* First those less than the pivot go to the front and then, if need be, its equals.
+		/*
+		 * First those less than the pivot go to the front and then, if need be, its equals.
 		 */
 		for (size_t pass = 0, front = 0; pass < 2; end[pass++] = front)
 			for (size_t i = front; i < count && k >= (pass ? end[0] : 0); i++) {

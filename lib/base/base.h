@@ -79,7 +79,8 @@ void free_all(void *const *arrays, size_t count);
 /* Keys from here on belong to options with no letter. */
 enum { LONG_ONLY = 256 };
 
-/* An entry {HEADING, .help = "title"} opens a group in --help.  The common case comes before any.
+/*
+ * An entry {HEADING, .help = "title"} opens a group in --help.  The common case comes before any.
  */
 enum { HEADING = -1 };
 

@@ -47,7 +47,8 @@ turn(double cycles)
 	return cos(2 * M_PI * cycles) + _Complex_I * sin(2 * M_PI * cycles);
 }
 
-/* The fast Fourier transform, by decimation in time, of every stride-th value; n is a power of 2.
+/*
+ * The fast Fourier transform, by decimation in time, of every stride-th value; n is a power of 2.
  */
 static void
 fourier(const double *x, size_t n, size_t stride, const double complex *twiddle,
@@ -151,7 +152,8 @@ hum_find(struct rows rows)
 	while (n < longest.count)
 		n *= 2;
 
-	/* Leaving out steps uncovers lines beneath them, but is itself noise where there are few.
+	/*
+	 * Leaving out steps uncovers lines beneath them, but is itself noise where there are few.
 	 */
 	double *height = NEW(n / 2, double), *frequency = NEW(n / 2, double);
 	add_lines(longest, n, INFINITY, height, frequency);

@@ -1,5 +1,7 @@
-/* The score that chooses the count: the likelihood, less the BIC penalty and the cost of the
- * transitions. */
+/*
+ * The score that chooses the count: the likelihood, less the BIC penalty and the cost of the
+ * transitions.
+ */
 #include <math.h>
 
 #include "em/em.h"
@@ -30,7 +32,8 @@ parameters_of(const struct model *m)
 double
 bic_penalty(const struct model *m, double rows)
 {
-	/* Most correlations are alike in all states, so past a few they cost a nat each, as in AIC.
+	/*
+	 * Most correlations are alike in all states, so past a few they cost a nat each, as in AIC.
 	 */
 	const double d = (double)m->d;
 	const double cheap =

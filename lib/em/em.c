@@ -16,8 +16,10 @@ struct misfit {
 	size_t row;
 };
 
-/* The rows are cut into chunks, and those into runs with their own statistics, whatever the
- * threads. */
+/*
+ * The rows are cut into chunks, and those into runs with their own statistics, whatever the
+ * threads.
+ */
 struct job {
 	struct pass pass;
 	const struct model *model;

@@ -22,7 +22,8 @@ struct profile *profile_new(struct rows sample, const double *step, struct model
  */
 double effective_deviation(const struct profile *profile, size_t j, double mean, double deviation);
 
-/* The least of those: with it, a Gaussian's density at each rounded value is about its probability.
+/*
+ * The least of those: with it, a Gaussian's density at each rounded value is about its probability.
  */
 double rounding_deviation(const struct profile *profile, size_t j);
 

@@ -159,7 +159,8 @@ weigh_group(const struct hmm *hmm, struct group *g, bool full, bool gaps)
 	g->misfit = -greater(nearest, splat(-1e30));
 }
 
-/* Multiplies the densities by the gates, over the greatest, and gives those if there is a `gate`.
+/*
+ * Multiplies the densities by the gates, over the greatest, and gives those if there is a `gate`.
  */
 INLINE void
 gate_group(const struct hmm *hmm, struct group *g, vec *gate)

@@ -99,7 +99,8 @@ forecast_free(struct forecaster *f)
 	FREE(f->probability, f->mean, f->variance, f);
 }
 
-/* Conditions each probable neuron on the values present in the row.  Returns whether any is near.
+/*
+ * Conditions each probable neuron on the values present in the row.  Returns whether any is near.
  */
 static bool
 condition_all(struct simulation *s, const double *row)
@@ -229,7 +230,8 @@ look_ahead(struct simulation *s, struct trajectory *path, bool one_state)
 			s->probability[i] *= m->states.owner[i] == state;
 	}
 	bool near = condition_all(s, s->row) && !(s->restoring && path->stayed > STUCK);
-	/* A path that has strayed from every neuron forgets its past: all but one row, or else all.
+	/*
+	 * A path that has strayed from every neuron forgets its past: all but one row, or else all.
 	 */
 	for (size_t kept = 2; s->restoring && !near && kept--; near = condition_all(s, s->row)) {
 		for (size_t at = kept * m->d; at < model_reach(m) * m->d; at++)
@@ -306,7 +308,8 @@ advance(struct simulation *s, struct trajectory *path, double sign, double noise
 	}
 }
 
-/* The range of the training rows, less any spikes.  A signal may also stay about where it is now.
+/*
+ * The range of the training rows, less any spikes.  A signal may also stay about where it is now.
  */
 static void
 set_bounds(struct simulation *s, size_t j, double now)

@@ -40,7 +40,8 @@ prune(struct trellis *tr, size_t first, size_t end, double least)
 	return kept;
 }
 
-/* The sum over k of A[k][i] * alpha[k], for the states i of quad q and the activations of a step.
+/*
+ * The sum over k of A[k][i] * alpha[k], for the states i of quad q and the activations of a step.
  */
 INLINE vec
 expected_in(const struct hmm *hmm, const struct trellis *tr, const struct step *last, size_t q,

@@ -29,8 +29,8 @@ struct hmm {
 	size_t lag;       /* a row follows the one this far back, unless it is marked as a break */
 	bool full;        /* covariance, rather than a variance for each column */
 	vec *centre;      /* quads x d */
-	vec *whiten; /* quads x moments: turns x - centre into z, where log density = log_norm - z.z
-	              */
+	/* quads x moments: turns x - centre into z, where log density = log_norm - z.z */
+	vec *whiten;
 	vec *log_norm;    /* quads: of the row itself, given the earlier rows */
 	vec *gate_norm;   /* quads: of those */
 	vec *column_norm; /* quads x d: each column's part of the log_norm */
@@ -158,7 +158,8 @@ struct hmm_kernels {
 	void (*accumulate)(const struct hmm *hmm, const double *x, const struct trellis *trellis,
 	                   struct stats *stats);
 
-	/* Under full covariance, what quad q makes of the first `width` values of a row with gaps.
+	/*
+	 * Under full covariance, what quad q makes of the first `width` values of a row with gaps.
 	 */
 	void (*condition)(const struct hmm *hmm, size_t q, const double *x, size_t width, vec *work,
 	                  struct conditional *given);
@@ -211,8 +212,10 @@ double hmm_deviation(const struct hmm *hmm, size_t i, size_t j);
 
 #define GLITCH 12.0 /* scales */
 
-/* Whether a value is missing, or so far from both the usual and its neighbour that it had better
- * be. */
+/*
+ * Whether a value is missing, or so far from both the usual and its neighbour that it had better
+ * be.
+ */
 INLINE bool
 is_glitch(const struct model *m, size_t j, double value, double neighbour)
 {

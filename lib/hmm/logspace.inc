@@ -4,7 +4,8 @@
  * `density` holds log alpha, with the greatest at 0.
  */
 
-/* log of the sum over k of alpha[k] A[k][i] for the neurons i of a quad; or of its greatest term.
+/*
+ * log of the sum over k of alpha[k] A[k][i] for the neurons i of a quad; or of its greatest term.
  */
 INLINE vec
 log_expected(const struct hmm *hmm, const double *log_alpha, size_t q, bool best, vec *term)

@@ -130,8 +130,10 @@ learn_basins(struct learner *l, size_t count, struct fit *fit)
 	learner_set_spread(l, SPREAD_SHARED);
 	struct model *basins = find_basins(l, count);
 	learner_set_spread(l, SPREAD_DIAG);
-	/* With a count, the question is only where the rows lie, and this answers it on new rows
-	 * too. */
+	/*
+	 * With a count, the question is only where the rows lie, and this answers it on new rows
+	 * too.
+	 */
 	if (basins && count)
 		*fit = em_converge(basins, (struct pass){.store = l->store, .profile = l->profile},
 		                   0.01, passes_worth(basins, l->store));

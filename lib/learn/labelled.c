@@ -98,7 +98,8 @@ fit_design(enum design design, struct learner *l, const struct store *sample, co
 	return m;
 }
 
-/* The labelled rows, of those hidden from the model, that are on the wrong side of its best path.
+/*
+ * The labelled rows, of those hidden from the model, that are on the wrong side of its best path.
  */
 static double
 count_errors(const struct model *m, struct rows rows, const label *states, const label *shown)

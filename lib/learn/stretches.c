@@ -1,4 +1,5 @@
-/* A sample in time order, for the search for regimes: long stretches, and the unusual among them.
+/*
+ * A sample in time order, for the search for regimes: long stretches, and the unusual among them.
  */
 #include <float.h>
 

@@ -82,8 +82,10 @@ learn_more(const struct model *base, const struct input *in, struct fit *fit)
 		*fit = em_step(m, pass);
 		model_pool(m, base, NULL);
 		model_derive_chain(m);
-		/* More than a few outliers are no accident: states may have moved, by up to a
-		 * scale. */
+		/*
+		 * More than a few outliers are no accident: states may have moved, by up to a
+		 * scale.
+		 */
 		const bool moved = pass.lenience == 0 && fit->outliers > 2 + fit->rows / 100;
 		if (moved)
 			pass.lenience = 1;

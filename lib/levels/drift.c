@@ -17,8 +17,8 @@ enum {
 };
 
 #define LEAST_GAIN 0.005 /* nats a row, */
-#define OVERLAP_PENALTY                                                                            \
-	0.02         /* nats a row for each level that overlaps, as it may only tile drift */
+/* nats a row for each level that overlaps, as it may only tile drift */
+#define OVERLAP_PENALTY 0.02
 #define SIMPLER 0.05 /* nats a row that a few clear levels may lose to three times as many */
 #define CHANCE 10.0  /* and nats in all, by which a baseline must fit better */
 
@@ -214,8 +214,10 @@ refine(struct model *m, const struct work *w, struct rows rows, struct hum hum, 
 	const size_t fewest = humps->states.count;
 	size_t most = MIN(MAX(states->states.count, fewest), fewest + MOST_OVERLAPPING);
 
-	/* Under noise that is mostly memory, levels that overlap would hold the rows that they
-	 * made. */
+	/*
+	 * Under noise that is mostly memory, levels that overlap would hold the rows that they
+	 * made.
+	 */
 	for (size_t j = 0; j < m->d; j++)
 		most = baseline_memory(m, j) > m->baseline.white[j] ? fewest : most;
 

@@ -90,7 +90,8 @@ first_look(struct learner *l, bool tracked)
 	const bool waveform =
 	    m->n == MOST_NEURONS && 3 * humps <= states && mean_staying(m) < LASTING;
 
-	/* Neurons that lie apart are levels; but over many columns, so do those along a waveform.
+	/*
+	 * Neurons that lie apart are levels; but over many columns, so do those along a waveform.
 	 */
 	const bool apart = white && states == humps && humps > 1;
 

@@ -97,8 +97,10 @@ plain_to_see(const struct model *m, const struct model *front)
 		if (leaving(s->chain.counts + a * s->n, s->n, a) >= RECURRING)
 			recurring += s->chain.visits[a];
 	baseline_raise_floors(front, s);
-	/* A rare level beside one that takes many neurons is the tracker's error, when the
-	 * oscillation that it took for hum changes. */
+	/*
+	 * A rare level beside one that takes many neurons is the tracker's error, when the
+	 * oscillation that it took for hum changes.
+	 */
 	const bool error =
 	    m->n > MANY_NEURONS * s->n && s->chain.visits[largest(s->chain.visits, s->n)] >
 	                                      ALMOST_ALL * total(s->chain.visits, s->n);

@@ -61,7 +61,8 @@ openings_matter(struct rows rows, size_t reach)
 	return OPENINGS * (double)(sequences * reach) > (double)rows.count;
 }
 
-/* Gives each part its state's extended rows: all of them, or up to `most`, in evenly spread blocks.
+/*
+ * Gives each part its state's extended rows: all of them, or up to `most`, in evenly spread blocks.
  */
 static void
 gather(struct part *part, struct labelled sample, bool openings, size_t most)

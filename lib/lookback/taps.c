@@ -55,8 +55,10 @@ list_candidates(const struct model *blank, struct labelled sample, size_t *tap)
 	}
 	const size_t reach = MIN(rows.count / MAX(4 * sequences, 1) + 1, MAX_REACH);
 	memcpy(wanted, near, sizeof near);
-	/* With several states, a season ago is too often in another, unless they all recur within
-	 * it. */
+	/*
+	 * With several states, a season ago is too often in another, unless they all recur within
+	 * it.
+	 */
 	const size_t stay = sample.count > 1 ? rows.count / (switches + 1) : 0;
 	const size_t ends[] = {MAX(COUNT(near) + 1, stay), MAX(NEAR_REACH + 1, stay), reach};
 	if (room > count && ends[1] < reach) {
@@ -158,8 +160,10 @@ choose_taps(const struct model *blank, struct labelled sample, size_t *tap)
 		s.covariance[i] = model_extended_covariance(part[i].model);
 		values += (double)(part[i].rows->rows * blank->d);
 	}
-	/* A season comes last, so that the model still does well on rows that have none behind
-	 * them. */
+	/*
+	 * A season comes last, so that the model still does well on rows that have none behind
+	 * them.
+	 */
 	for (size_t k = 0; k < MOST_TAPS && add_tap(&s, 1, NEAR_REACH, TAP_GAIN * values);)
 		k++;
 	while (add_tap(&s, NEAR_REACH + 1, MAX_REACH, SEASON_GAIN * values))

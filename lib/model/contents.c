@@ -82,7 +82,8 @@ forget_labels(struct numbers *held)
 	held->label = NULL;
 }
 
-/* Labels may be numbers.  They show by one line too many, which lacks a corner or has a word there.
+/*
+ * Labels may be numbers.  They show by one line too many, which lacks a corner or has a word there.
  */
 static bool
 is_labelled(const struct block *block)

@@ -5,9 +5,9 @@
 #include "model/model.h"
 
 #define LEVEL_STEP (M_LN2 / 2) /* in log rarity, from one quantile to the next */
-#define LEAST_SLOPE                                                                                \
-	0.02           /* nats of surprise for each e-fold of rarity, so that ties are not cliffs */
-#define TAIL_SLOPE 1.0 /* the least beyond the rows seen: that of a model which is right */
+/* nats of surprise for each e-fold of rarity, so that ties are not cliffs */
+#define LEAST_SLOPE 0.02
+#define TAIL_SLOPE 1.0    /* the least beyond the rows seen: that of a model which is right */
 #define MOST_SURPRISE 1e9 /* nats, in a table: beyond it, rounding would swallow the steps */
 #define ALARM 1000.0      /* the rarity of a run that is half as long again as any seen, plus ... */
 #define RUN_GRACE 10.0    /* ... this many rows */
@@ -35,8 +35,10 @@ compact(double *surprise, size_t rows)
 	return count;
 }
 
-/* Leaves out the worst short stretch, if it has more of the most surprising rows than chance
- * allows: a fault among the training rows should not hide the next one. */
+/*
+ * Leaves out the worst short stretch, if it has more of the most surprising rows than chance
+ * allows: a fault among the training rows should not hide the next one.
+ */
 static size_t
 drop_episode(double *surprise, size_t count)
 {
@@ -78,8 +80,8 @@ rarity_fit(double *quantile, double *surprise, size_t rows)
 	for (size_t k = 0; count && k < QUANTILES; k++) {
 		const double above = (double)count * exp(-LEVEL_STEP * (double)k);
 
-		if (k && above < (double)tail +
-		                     1) { /* an exponential tail, by the excess of the last rows */
+		/* An exponential tail, by the excess of the last rows. */
+		if (k && above < (double)tail + 1) {
 			sort(surprise, left);
 			if (left > 2)
 				slope = fmax(slope, (surprise[left / 2] - surprise[0]) / M_LN2);

@@ -40,8 +40,10 @@ decode(struct run *run, size_t end)
 		             run->filter->path);
 }
 
-/* A boundary is the posterior of `lag` rows in turn, n numbers each: all that links what lies on
- * its two sides. */
+/*
+ * A boundary is the posterior of `lag` rows in turn, n numbers each: all that links what lies on
+ * its two sides.
+ */
 
 static void
 read_boundary(const struct run *run, size_t first, double *boundary)
@@ -123,7 +125,8 @@ decode_block(struct run *run, size_t block, const double *boundary)
 	return head.before;
 }
 
-/* Checkpointing: goes back through the blocks for their boundaries, then forward to hand them on.
+/*
+ * Checkpointing: goes back through the blocks for their boundaries, then forward to hand them on.
  */
 static void
 release_spilled(struct run *run)
@@ -219,8 +222,10 @@ paths_join(const struct run *run, size_t t)
 	return count > 1 ? run->done : t + hmm->lag;
 }
 
-/* Fixed-lag smoothing: a posterior is final if it comes out the same whatever the last rows turn
- * out to be. */
+/*
+ * Fixed-lag smoothing: a posterior is final if it comes out the same whatever the last rows turn
+ * out to be.
+ */
 static size_t
 future_forgotten(struct run *run)
 {

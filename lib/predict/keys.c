@@ -1,4 +1,5 @@
-/* Interleaved sequences.  The run follows one at a time, and the others wait in a few bytes each.
+/*
+ * Interleaved sequences.  The run follows one at a time, and the others wait in a few bytes each.
  */
 #include "predict/private.h"
 

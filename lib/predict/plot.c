@@ -5,7 +5,8 @@
 #define SLOW_DECAY 0.01 /* a term of the baseline that fades faster is noise, not level */
 #define APART 3.0       /* deviations between the states' levels, for those to be worth drawing */
 
-/* Symbols go commonest first.  Of too many states, the rarest named or neighbours share a colour.
+/*
+ * Symbols go commonest first.  Of too many states, the rarest named or neighbours share a colour.
  */
 static void
 choose_colours(struct plot *p)

@@ -186,8 +186,10 @@ void workspace_free(struct workspace *workspace);
 const double *outlook_probabilities(const struct outlook *o, struct result *r, struct workspace *w);
 size_t outlook_neuron(const struct outlook *o, struct result *r, struct workspace *w);
 
-/* These set the workspace's mean: to the expected row ahead, with its variance; to the most
- * probable; to this row's expected values. */
+/*
+ * These set the workspace's mean: to the expected row ahead, with its variance; to the most
+ * probable; to this row's expected values.
+ */
 void outlook_moments(const struct outlook *o, struct result *r, struct workspace *w);
 void outlook_mode(const struct outlook *o, struct result *r, struct workspace *w);
 void outlook_impute(const struct outlook *o, struct result *r, struct workspace *w);
@@ -428,8 +430,8 @@ struct plot {
 	size_t keys;
 	bool untimed; /* a row had no time, or a sequence went most of the way back */
 	double latest;
-	double
-	    dt; /* the seconds from row to row, if those are known but there is no clock; else 0 */
+	/* the seconds from row to row, if those are known but there is no clock; else 0 */
+	double dt;
 
 	const struct sketch *sketch; /* the chosen ones */
 	size_t sketches;

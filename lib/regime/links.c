@@ -17,7 +17,8 @@ enum {
 	BALANCING_ROUNDS = 4,
 };
 
-/* One view's part of the graph.  By chance, blocks i and j share degree[i] degree[j] free[|i-j|].
+/*
+ * One view's part of the graph.  By chance, blocks i and j share degree[i] degree[j] free[|i-j|].
  */
 struct layer {
 	struct view view;
@@ -162,7 +163,8 @@ triangular(double x)
 	return x < 0 ? (1 + x) * (1 + x) / 2 : 1 - (1 - x) * (1 - x) / 2;
 }
 
-/* The configuration model: each block keeps its number of links, and none joins two that overlap.
+/*
+ * The configuration model: each block keeps its number of links, and none joins two that overlap.
  */
 static void
 fit_chance(struct layer *layer, size_t rows, size_t blocks)

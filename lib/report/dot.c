@@ -9,7 +9,8 @@ enum {
 
 #define FAINT_STAY 0.01
 
-/* A line for the name, for each feature that tells the states apart, and for the share and dwell.
+/*
+ * A line for the name, for each feature that tells the states apart, and for the share and dwell.
  */
 static void
 print_node(const struct description *s, size_t i)

@@ -1,4 +1,5 @@
-/* What both figures are made of.  Points run from 0 to 1 across a panel: gnuplot's "graph" units.
+/*
+ * What both figures are made of.  Points run from 0 to 1 across a panel: gnuplot's "graph" units.
  */
 #include "report/private.h"
 

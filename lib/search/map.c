@@ -7,8 +7,8 @@
 #define WILD 8.0        /* deviations; a row beyond is drawn in to there while ordering */
 #define LAST_SIGMA 0.35 /* of the neighbourhood: small enough to fit, large enough to order */
 #define TEARING 0.01    /* the topographic error that settling may add */
-#define DISTINCT                                                                                   \
-	0.1 /* the most uncertainty among states that are not just tiles of a smooth cloud */
+/* the most uncertainty among states that are not just tiles of a smooth cloud */
+#define DISTINCT 0.1
 
 enum { PROBES = 2048, MOST_PASSES = 50 };
 

@@ -234,7 +234,8 @@ search_on(struct learner *l, struct found old, struct model *start)
 	return found;
 }
 
-/* A pass over all the rows adds the stretches that fit worst to the sample, to be searched again.
+/*
+ * A pass over all the rows adds the stretches that fit worst to the sample, to be searched again.
  */
 static struct found
 add_misfits(struct learner *l, struct found found)

@@ -281,8 +281,10 @@ enter_block(struct loader *loader, enum block_name block)
 		loader->amounts &= block != others[i];
 }
 
-/* Settles the layout of the next table, or passes the lines up to the next heading if it has no
- * row. */
+/*
+ * Settles the layout of the next table, or passes the lines up to the next heading if it has no
+ * row.
+ */
 static void
 settle(struct loader *loader, struct table *table)
 {

@@ -52,8 +52,10 @@ take_suffix(const char *p, const char *end, double *seconds)
 	return p;
 }
 
-/* Reads H:MM, H:MM:SS.fff or M:SS.fff, as whole seconds and a part of one.  Returns its end; NULL
- * if it is not there. */
+/*
+ * Reads H:MM, H:MM:SS.fff or M:SS.fff, as whole seconds and a part of one.  Returns its end; NULL
+ * if it is not there.
+ */
 static inline const char *
 take_time(const char *p, const char *end, double *seconds, double *part)
 {

@@ -328,7 +328,8 @@ struct piece {
 };
 
 struct scanner {
-	/* What the user of the scanner knows.  The more it is, the fewer lines settle the layout.
+	/*
+	 * What the user of the scanner knows.  The more it is, the fewer lines settle the layout.
 	 */
 	struct reading how;
 	bool trained;           /* how.like is a model's, and not the first file's */
@@ -416,8 +417,10 @@ size_t dates_follow(const struct tile *tile, size_t first, size_t count, size_t 
 struct text_kernels {
 	size_t (*count_lines)(const char *start, const char *end);
 
-	/* Fills a tile with up to `most` fields of lines that hold no comment or quoted separator;
-	 * or NULL. */
+	/*
+	 * Fills a tile with up to `most` fields of lines that hold no comment or quoted separator;
+	 * or NULL.
+	 */
 	void (*split)(struct tile *tile, const char *end, char point, size_t most);
 };
 

@@ -35,8 +35,8 @@ struct reader {
 
 	struct sequences *sequences;
 	struct words keys;
-	size_t key_parts; /* of a key that is to be numbered; a later file may be the first to have
-	                     one */
+	/* of a key that is to be numbered; a later file may be the first to have one */
+	size_t key_parts;
 	struct date_votes votes;
 	unsigned orders;
 	bool told_of_symbol, told_of_time;

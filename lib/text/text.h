@@ -327,8 +327,8 @@ enum date_order { ORDER_UNKNOWN, DAY_FIRST, MONTH_FIRST }; /* in a date such as 
 struct timing {
 	double step; /* the usual time from row to row; 0 if there is neither a clock nor --dt */
 	double gap;  /* a longer step ends a sequence; 0 if none does */
-	double
-	    unit; /* the seconds in one of the clock's, if --dt showed that they differ; else 0 */
+	/* the seconds in one of the clock's, if --dt showed that they differ; else 0 */
+	double unit;
 	bool seconds; /* the unit of both, beside dates or --dt; otherwise it is the clock's own */
 	bool irregular; /* the steps vary, so `step` is their mean */
 	bool clocked;   /* the rows have a clock */
