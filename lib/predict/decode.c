@@ -20,7 +20,8 @@ trellis_of(const struct run *run, size_t first, size_t end)
 	struct trellis part =
 	    run->consumer.decoding == DECODE_VITERBI ? run->filter->best : run->filter->all;
 
-	part.step += first;
+	if (part.step) /* the paper's rule decodes without one */
+		part.step += first;
 	part.rows = end - first;
 	return part;
 }
